@@ -1,0 +1,21 @@
+export type ErrorCode =
+  "bad-file" | "bad-setting" | "missing-program" | "port-in-use" | "store-conflict" | "sync-refused";
+
+/** A fault that the user can mend. Its message is one line: the cause, then the next step. */
+export class InsulaError extends Error {
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, cause: string, nextStep: string) {
+    super(`${cause}. ${nextStep}.`.replace(/\s*\n\s*/g, " "));
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a Node or SQLite error, such as `ENOENT`. */
+export function systemCodeOf(error: unknown): unknown {
+  return error instanceof Error && "code" in error ? error.code : undefined;
+}

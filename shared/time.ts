@@ -1,0 +1,12 @@
+export const SECOND_MS = 1000;
+export const MINUTE_MS = 60 * SECOND_MS;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
+export interface Clock {
+  utcMs(): number;
+  /** Since the program started; it never jumps. */
+  monotonicMs(): number;
+}
+
+export const systemClock: Clock = { utcMs: () => Date.now(), monotonicMs: () => Math.round(performance.now()) };
