@@ -1,0 +1,67 @@
+import { badFile, cutOff } from "../files/file.ts";
+import { numberReader } from "../files/numbers.ts";
+import { openTable, type Row } from "../files/table.ts";
+import { type Time, timeReader } from "../files/times.ts";
+
+const MAX_REPORTS = 1_000_000;
+const COLUMN_NAMES = {
+  person: ["person", "person_id", "participant", "subject", "patient", "id"],
+  time: ["time", "datetime", "date_time", "timestamp", "date"],
+  valence: ["valence"],
+  arousal: ["arousal"],
+};
+
+export interface Report {
+  person: string;
+  time: Time;
+  valence: number;
+  arousal: number | undefined;
+}
+
+/** Self-reports, in the file's order. */
+export async function readDiary(path: string): Promise<Report[]> {
+  const table = await openTable(path, (names) => names.includes("valence"));
+  const { header = [] } = table;
+  const columnOf = (names: string[]) => names.map((name) => header.indexOf(name)).find((at) => at >= 0) ?? -1;
+  const rows: Row[] = [];
+  const missing = Object.entries(COLUMN_NAMES).find(([name, names]) => name !== "arousal" && columnOf(names) < 0);
+  for await (const more of table.rows) {
+    if (missing)
+      throw badFile(
+        path,
+        `it has no ${table.header ? missing[0] : "valence"} column`,
+        "Give it the header person,time,valence,arousal",
+      );
+    for (const row of more) rows.push(row);
+    if (rows.length > MAX_REPORTS) throw badFile(path, "it has more than a million reports", "Split it by person");
+  }
+  if (rows.length === 0) throw badFile(path, "it holds no reports", "Add one row for each report");
+
+  const [personAt, timeAt, valenceAt, arousalAt] = Object.values(COLUMN_NAMES).map(columnOf);
+  const dateAt = header[timeAt] === "time" ? header.indexOf("date") : -1;
+  const timeCell = ({ cells }: Row) => `${cells[dateAt] ?? ""} ${cells[timeAt] ?? ""}`.trim();
+  const readTime = timeReader(path, rows.map(timeCell));
+  const readNumber = numberReader(
+    path,
+    "a rating",
+    rows.flatMap(({ cells }) => [cells[valenceAt] ?? "", cells[arousalAt] ?? ""]),
+  );
+  const readRating = ({ cells, line }: Row, at: number) => {
+    const rating = readNumber(cells[at], line);
+    if (Math.abs(rating) > 1)
+      throw badFile(path, `line ${line} has ${header[at]} ${cells[at]}`, "Rescale the ratings to run from -1 to 1");
+    return Number.isNaN(rating) ? undefined : rating;
+  };
+
+  return rows.map((row) => {
+    const { cells, line } = row;
+    if (cells.length <= Math.max(personAt, timeAt, valenceAt)) throw cutOff(path, `line ${line} has too few columns`);
+    const [person, valence] = [cells[personAt], readRating(row, valenceAt)];
+    if (!person || valence === undefined)
+      throw badFile(path, `line ${line} has no ${person ? "valence" : "person"}`, "Fill it in, or remove that line");
+    // Two names could differ only in the letters that were lost.
+    if (person.includes("\ufffd"))
+      throw badFile(path, `line ${line} has a name that is not UTF-8`, "Save the file as CSV UTF-8");
+    return { person, time: readTime(timeCell(row), line), valence, arousal: readRating(row, arousalAt) };
+  });
+}

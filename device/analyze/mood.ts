@@ -1,0 +1,55 @@
+import { group } from "d3-array";
+import { round } from "../../shared/numbers.ts";
+import type { Estimate } from "../mind/gaussian.ts";
+import { initialMind, stepMind } from "../mind/mind.ts";
+import type { MindSettings } from "../mind/settings.ts";
+import type { Report } from "./diary.ts";
+
+interface ValenceBelief {
+  valence: number;
+  variance: number;
+}
+
+export interface MoodLine {
+  person: string;
+  time: string;
+  /** For this report, from earlier ones only. */
+  predicted: ValenceBelief;
+  /** The slow level, after it. */
+  mood: ValenceBelief;
+  learnerValence: number;
+  learningRate: number;
+}
+
+/** Runs one mind for each person, in time order, and answers in the order given. */
+export function followMood(reports: Report[], settings: MindSettings, onProgress?: (done: number) => void): MoodLine[] {
+  const lines: MoodLine[] = new Array(reports.length);
+  let done = 0;
+  for (const indices of group(reports.keys(), (i) => reports[i].person).values()) {
+    let mind = initialMind(settings);
+    for (const i of indices.sort((a, b) => reports[a].time.ms - reports[b].time.ms)) {
+      const { person, time, valence, arousal } = reports[i];
+      const { state, outcome } = stepMind(
+        mind,
+        { atMs: time.ms, valence: { report: valence }, arousal: { report: arousal } },
+        settings,
+      );
+      const { predictedReport, mood, levels } = outcome.valence;
+      mind = state;
+      onProgress?.(++done);
+      lines[i] = {
+        person,
+        time: time.iso,
+        predicted: belief(predictedReport),
+        mood: belief(mood),
+        learnerValence: round(levels.mood.learnerValence, 6),
+        learningRate: round(levels.mood.learningRate, 6),
+      };
+    }
+  }
+  return lines;
+}
+
+function belief({ mean, variance }: Estimate): ValenceBelief {
+  return { valence: round(mean, 6), variance: round(variance, 8) };
+}

@@ -1,0 +1,45 @@
+import { badFile } from "./file.ts";
+
+const PLAIN = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+const MISSING = /^(|-|na|n\/a|#n\/a|nan|null|none)$/i;
+/** 1,234 could be either. */
+const COMMA_OR_THOUSANDS = /^[-+]?[1-9]\d{0,2},\d{3}$/;
+const DECIMAL_COMMA = /^[-+]?(\d*|\d{1,3}(\.\d{3})+),\d+(e[-+]?\d+)?$/i;
+const THOUSANDS_COMMAS = /^[-+]?\d{1,3}(,\d{3})+(\.\d+)?$/;
+
+/** Gives NaN for a missing value, and refuses anything else that is not a number. */
+export type NumberReader = (cell: string | undefined, line: number) => number;
+
+/** `sample` is some cells of the same file: they settle what a comma means. */
+export function numberReader(path: string, column: string, sample: string[]): NumberReader {
+  const telling = sample.map(plainSigns).filter((cell) => !COMMA_OR_THOUSANDS.test(cell));
+  const commaIsDecimal = telling.some((cell) => DECIMAL_COMMA.test(cell));
+  const commaIsThousands = telling.some((cell) => THOUSANDS_COMMAS.test(cell));
+  return (cell = "", line) => {
+    if (PLAIN.test(cell) && Number.isFinite(Number(cell))) return Number(cell);
+    if (MISSING.test(cell)) return Number.NaN;
+    const text = plainSigns(cell);
+    if (COMMA_OR_THOUSANDS.test(text) && commaIsDecimal === commaIsThousands) {
+      const cause = `line ${line} has "${cell}" as ${column}, where the comma could mark decimals or thousands`;
+      throw badFile(path, cause, "Save it with decimal points and no thousands separators");
+    }
+    let plain = text;
+    if (THOUSANDS_COMMAS.test(text) && commaIsThousands) plain = text.replaceAll(",", "");
+    else if (DECIMAL_COMMA.test(text)) plain = text.replaceAll(".", "").replace(",", ".");
+    if (PLAIN.test(plain) && Number.isFinite(Number(plain))) return Number(plain);
+    throw badFile(
+      path,
+      `line ${line} has "${cell.slice(0, 40)}" as ${column}, which is not a number`,
+      "Correct or remove that line",
+    );
+  };
+}
+
+export function looksNumeric(cell: string): boolean {
+  const text = plainSigns(cell);
+  return PLAIN.test(text) || DECIMAL_COMMA.test(text) || THOUSANDS_COMMAS.test(text);
+}
+
+function plainSigns(cell: string): string {
+  return cell.replace("\u2212", "-").replace(/(?<=\d)[\s'](?=\d{3}\b)/g, "");
+}

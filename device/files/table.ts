@@ -1,0 +1,120 @@
+import { createReadStream } from "node:fs";
+import { PassThrough, pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { DecodeStream } from "encoding-sniffer";
+import Papa from "papaparse";
+import { InsulaError, messageOf } from "../../shared/errors.ts";
+import { badFile, checkFile, cutOff } from "./file.ts";
+import { hasEnding } from "./kinds.ts";
+
+export interface Row {
+  line: number;
+  cells: string[];
+}
+
+export interface Table {
+  /** In lower case, words joined by `_`. Undefined when no line passed for a header. */
+  header: string[] | undefined;
+  /** The first rows again, for deciding how numbers and dates are spelled. */
+  sample: Row[];
+  /** Without titles, comments and empty rows. */
+  rows: AsyncIterable<Row[]>;
+}
+
+const SEPARATORS = [",", ";", "\t", "|", " "];
+/** Splits nothing, so that a one-column file may have decimal commas. */
+const NO_SEPARATOR = "\u001f";
+const HEAD_CHARACTERS = 32_000;
+const HEAD_LINES = 40;
+const MAX_ROW_CHARACTERS = 1_000_000;
+
+/** Opens a table as people save one: any separator, gzipped or not, with titles above the header. */
+export async function openTable(path: string, isHeader: (names: string[]) => boolean): Promise<Table> {
+  checkFile(path);
+  const blocks = textBlocks(path);
+  let head = "";
+  while (head.length < HEAD_CHARACTERS) {
+    const block = await blocks.next();
+    if (block.done) break;
+    head += block.value;
+  }
+  if (head.includes("\0")) {
+    await blocks.return(undefined);
+    throw badFile(path, "it is not a text file", "Save it as CSV");
+  }
+  const { header, separator, linesAbove } = findHeader(head.split("\n", HEAD_LINES), isHeader);
+  const parser = new Papa.Parser({ delimiter: separator, newline: "\n" });
+  let line = 0;
+  let unparsed = "";
+  const parse = (text: string, more: boolean): Row[] => {
+    const input = unparsed + text;
+    const { data, meta, errors }: Papa.ParseResult<string[]> = parser.parse(input, 0, more);
+    unparsed = input.slice(meta.cursor);
+    const unclosed = errors.find(({ code }) => code === "MissingQuotes");
+    if (unclosed || unparsed.length > MAX_ROW_CHARACTERS) {
+      throw cutOff(path, `line ${line + 1 + (unclosed?.row ?? data.length)} has an unclosed quote, or never ends`);
+    }
+    const rows: Row[] = [];
+    for (const raw of data) {
+      if (++line <= linesAbove) continue;
+      const cells = tidy(raw, separator);
+      if (!cells.some(Boolean) || cells[0].startsWith("# ")) continue;
+      if (header && cells.length > header.length && cells.slice(header.length).some(Boolean)) {
+        throw badFile(path, `line ${line} has more columns than the header`, "Use a separator that no cell contains");
+      }
+      rows.push({ line, cells });
+    }
+    return rows;
+  };
+
+  const sample = parse(head, head.length >= HEAD_CHARACTERS);
+  async function* rows() {
+    try {
+      yield sample;
+      for await (const block of blocks) yield parse(block, true);
+      yield parse("", false);
+    } finally {
+      await blocks.return(undefined);
+    }
+  }
+  return { header, sample, rows: rows() };
+}
+
+async function* textBlocks(path: string): AsyncGenerator<string, undefined> {
+  const unpack = hasEnding(path, ".gz") ? createGunzip() : new PassThrough();
+  const text = pipeline(createReadStream(path), unpack, new DecodeStream({ defaultEncoding: "utf-8" }), () => {});
+  let endedInReturn = false;
+  try {
+    for await (const block of text as AsyncIterable<string>) {
+      yield block.slice(endedInReturn && block[0] === "\n" ? 1 : 0).replace(/\r\n?/g, "\n");
+      endedInReturn = block.endsWith("\r");
+    }
+  } catch (error) {
+    throw error instanceof InsulaError ? error : cutOff(path, messageOf(error));
+  }
+}
+
+function findHeader(lines: string[], isHeader: (names: string[]) => boolean) {
+  const split = (line: string, separator: string) =>
+    tidy(Papa.parse<string[]>(line, { delimiter: separator }).data[0] ?? [], separator);
+  // The last candidate, since a title such as "Pulse" can pass for a header too.
+  for (let i = lines.length - 1; i >= 0; i--) {
+    for (const separator of SEPARATORS) {
+      const header = split(lines[i], separator).map(columnName);
+      if (!isHeader(header)) continue;
+      if (header.length === 1) return { header, separator: NO_SEPARATOR, linesAbove: i + 1 };
+      const next = lines.slice(i + 1).find(Boolean);
+      if (!next || split(next, separator).length > 1) return { header, separator, linesAbove: i + 1 };
+    }
+  }
+  return { header: undefined, separator: NO_SEPARATOR, linesAbove: 0 };
+}
+
+function tidy(cells: string[], separator: string): string[] {
+  for (let i = 0; i < cells.length; i++) cells[i] = cells[i].trim();
+  return separator === " " ? cells.filter(Boolean) : cells;
+}
+
+function columnName(cell: string): string {
+  return (cell.toLowerCase().match(/[\p{L}\d]+/gu) ?? []).join("_");
+}

@@ -1,0 +1,101 @@
+import { sum } from "d3-array";
+import { runOnPicture, type Session } from "../runtime.ts";
+import { type GreyPicture, sampleSquare } from "./picture.ts";
+
+const INPUT_SIDE = 128;
+const MIN_SCORE = 0.6;
+/** BlazeFace gives 16 numbers for each anchor: a box, then eyes, nose, mouth and ears. */
+const VALUES_PER_ANCHOR = 16;
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+/** Left and right are as seen in the picture. */
+export interface Detection {
+  score: number;
+  centre: Point;
+  side: number;
+  leftEye: Point;
+  rightEye: Point;
+  mouth: Point;
+}
+
+interface Candidate {
+  score: number;
+  /** In input pixels, with the anchor added. */
+  values: Float32Array;
+}
+
+const ANCHORS: Point[] = [
+  { cells: 16, perCell: 2 },
+  { cells: 8, perCell: 6 },
+].flatMap(({ cells, perCell }) =>
+  Array.from({ length: cells * cells * perCell }, (_, i) => {
+    const cell = Math.floor(i / perCell);
+    return {
+      x: (((cell % cells) + 0.5) * INPUT_SIDE) / cells,
+      y: ((Math.floor(cell / cells) + 0.5) * INPUT_SIDE) / cells,
+    };
+  }),
+);
+
+/** The faces in a picture, largest first. */
+export async function detectFaces(detector: Session, picture: GreyPicture): Promise<Detection[]> {
+  const side = Math.max(picture.width, picture.height);
+  const whole = { centreX: picture.width / 2, centreY: picture.height / 2, side, turnRad: 0 };
+  const input = sampleSquare(picture, whole, INPUT_SIDE);
+  for (let i = 0; i < input.length; i++) input[i] = input[i] / 127.5 - 1;
+  const { places, scores } = await runOnPicture(detector, input, [INPUT_SIDE, INPUT_SIDE]);
+
+  const scale = side / INPUT_SIDE;
+  return blendOverlapping(candidates(places, scores))
+    .map(({ score, values }) => {
+      const point = (at: number) => ({
+        x: whole.centreX + (values[at] - INPUT_SIDE / 2) * scale,
+        y: whole.centreY + (values[at + 1] - INPUT_SIDE / 2) * scale,
+      });
+      return {
+        score,
+        centre: point(0),
+        side: values[2] * scale,
+        leftEye: point(4),
+        rightEye: point(6),
+        mouth: point(10),
+      };
+    })
+    .sort((a, b) => b.side - a.side);
+}
+
+function candidates(places: Float32Array, logits: Float32Array): Candidate[] {
+  const found: Candidate[] = [];
+  for (let anchor = 0; anchor < logits.length; anchor++) {
+    if (logits[anchor] <= 0) continue;
+    const { x, y } = ANCHORS[anchor];
+    const values = places
+      .subarray(anchor * VALUES_PER_ANCHOR, (anchor + 1) * VALUES_PER_ANCHOR)
+      .map((value, i) => (i === 2 || i === 3 ? value : value + (i % 2 ? y : x)));
+    found.push({ score: 1 / (1 + Math.exp(-logits[anchor])), values });
+  }
+  return found.sort((a, b) => b.score - a.score);
+}
+
+/** Several anchors see each face. Their mean is steadier than the best of them. */
+function blendOverlapping(bestFirst: Candidate[]): Candidate[] {
+  const groups: Candidate[][] = [];
+  for (const candidate of bestFirst) {
+    const [x, y, side] = candidate.values;
+    const group = groups.find(
+      ([{ values }]) => Math.hypot(values[0] - x, values[1] - y) < Math.max(values[2], side) / 2,
+    );
+    if (group) group.push(candidate);
+    else if (candidate.score >= MIN_SCORE) groups.push([candidate]);
+  }
+  return groups.map((group) => ({
+    score: group[0].score,
+    values: group[0].values.map(
+      (_, i) => sum(group, ({ score, values }) => score * values[i]) / sum(group, ({ score }) => score),
+    ),
+  }));
+}

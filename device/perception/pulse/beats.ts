@@ -1,0 +1,133 @@
+import { median, quantile } from "d3-array";
+import { butterworth } from "../filter.ts";
+
+export const GRID_HZ = 100;
+
+const LOWEST_HZ = 0.5;
+const HIGHEST_HZ = 7;
+const SHORTEST_BEAT = (60 / 220) * GRID_HZ;
+const LONGEST_BEAT = (60 / 32) * GRID_HZ;
+/** Within this share of a period, a lesser upstroke is the beat's own echo (the dicrotic wave). */
+const ECHO_PERIODS = 0.6;
+const MIN_STEEPNESS_SHARE = 0.25;
+
+export interface Beat {
+  /** The steepest point of the upstroke, in samples, between whole ones. */
+  at: number;
+  /** How well its shape correlates with the mean beat around it. */
+  likeness: number;
+}
+
+/** The beats in some seconds of unbroken signal at `GRID_HZ`, either way up. */
+export function findBeats(signal: Float64Array): Beat[] {
+  if (isMostlyStill(signal)) return [];
+  const slope = risingSlope(bandPass(signal));
+  const period = typicalPeriod(slope);
+  if (!period) return [];
+  const upstrokes = findUpstrokes(slope, period);
+  const likenesses = likenessToMean(slope, upstrokes, period);
+  return upstrokes.map((at, i) => ({ at: at + peakOffset(slope, at), likeness: likenesses[i] }));
+}
+
+/** A dead sensor that flickers by a count makes steps, and every step looks like every other. */
+function isMostlyStill(signal: Float64Array): boolean {
+  let still = 0;
+  for (let i = 1; i < signal.length; i++) if (signal[i] === signal[i - 1]) still++;
+  return still > 0.7 * signal.length;
+}
+
+/** Forwards and backwards, so that beats are not delayed. */
+function bandPass(signal: Float64Array): Float64Array {
+  const wave = signal.map((value) => value - signal[0]);
+  for (let pass = 0; pass < 2; pass++) {
+    butterworth(wave, "highpass", LOWEST_HZ, GRID_HZ);
+    butterworth(wave, "lowpass", HIGHEST_HZ, GRID_HZ);
+    wave.reverse();
+  }
+  return wave;
+}
+
+/** Blood arrives faster than it drains, so the steeper side is the upstroke. */
+function risingSlope(wave: Float64Array): Float64Array {
+  const slope = new Float64Array(wave.length);
+  let rising = 0;
+  for (let i = 1; i < wave.length - 1; i++) {
+    slope[i] = wave[i + 1] - wave[i - 1];
+    rising += Math.sign(slope[i]);
+  }
+  return rising > 0 ? slope.map((value) => -value) : slope;
+}
+
+/** By autocorrelation of the upstrokes, flattened so that one jolt cannot outweigh the beats. */
+function typicalPeriod(slope: Float64Array): number | undefined {
+  const step = 4;
+  const rises = new Float64Array(slope.length / step);
+  let mean = 0;
+  for (let i = 0; i < rises.length; i++) {
+    rises[i] = Math.max(0, slope[i * step] + slope[i * step + step / 2]);
+    mean += rises[i] / rises.length;
+  }
+  const ceiling = quantile(rises, 0.95) ?? 0;
+  for (let i = 0; i < rises.length; i++) rises[i] = Math.min(rises[i], ceiling) - mean;
+  // Beats vary in length, so blur them until neighbours overlap.
+  butterworth(rises, "lowpass", 3, GRID_HZ / step);
+
+  const scores = new Float64Array(LONGEST_BEAT / step + 2);
+  for (let lag = 0; lag < scores.length; lag++) {
+    let sum = 0;
+    for (let i = lag; i < rises.length; i++) sum += rises[i] * rises[i - lag];
+    scores[lag] = sum;
+  }
+  const peaks = localPeaks(scores).filter((lag) => lag * step >= SHORTEST_BEAT);
+  const best = Math.max(...peaks.map((lag) => scores[lag]));
+  // Two beats repeat as well as one does, so take the shortest period that is nearly the best.
+  const lag = peaks.find((candidate) => scores[candidate] >= 0.6 * best);
+  return lag && lag * step;
+}
+
+function findUpstrokes(slope: Float64Array, period: number): number[] {
+  const reach = Math.max(SHORTEST_BEAT, ECHO_PERIODS * period);
+  const upstrokes: number[] = [];
+  const peaks = localPeaks(slope).sort((a, b) => slope[b] - slope[a]);
+  for (const at of peaks) {
+    if (upstrokes.every((steeper) => Math.abs(steeper - at) >= reach)) upstrokes.push(at);
+  }
+  const typical = median(upstrokes, (at) => slope[at]) ?? 0;
+  // Aliased mains hum is regular too, but has as many equal peaks between the chosen ones.
+  if (peaks.filter((at) => slope[at] > 0.7 * typical).length > 1.6 * upstrokes.length) return [];
+  return upstrokes.filter((at) => slope[at] >= MIN_STEEPNESS_SHARE * typical).sort((a, b) => a - b);
+}
+
+function likenessToMean(slope: Float64Array, upstrokes: number[], period: number): number[] {
+  const before = Math.round(0.3 * period);
+  const shapes = upstrokes.map((at) => unit(new Float64Array(period).map((_, i) => slope[at - before + i] ?? 0)));
+  const total = new Float64Array(period);
+  for (const shape of shapes) for (let i = 0; i < period; i++) total[i] += shape[i];
+  // Each beat is compared with the others only, or a lone bump would match itself.
+  return shapes.map((shape) => dot(shape, unit(total.map((value, i) => value - shape[i]))));
+}
+
+function localPeaks(values: Float64Array): number[] {
+  const peaks = [];
+  for (let i = 2; i < values.length - 2; i++) {
+    if (values[i] > 0 && values[i] > values[i - 1] && values[i] >= values[i + 1]) peaks.push(i);
+  }
+  return peaks;
+}
+
+/** The top of the parabola through a peak and its neighbours. */
+function peakOffset(values: Float64Array, at: number): number {
+  return (values[at - 1] - values[at + 1]) / (2 * (values[at - 1] - 2 * values[at] + values[at + 1]));
+}
+
+function dot(a: Float64Array, b: Float64Array): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
+  return sum;
+}
+
+function unit(values: Float64Array): Float64Array {
+  const length = Math.sqrt(dot(values, values)) || 1;
+  for (let i = 0; i < values.length; i++) values[i] /= length;
+  return values;
+}

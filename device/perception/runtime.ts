@@ -1,0 +1,19 @@
+import ort from "onnxruntime-node";
+
+export type Session = ort.InferenceSession;
+export const { Tensor } = ort;
+
+/** One thread: these networks are too small to gain from more, and idle workers spin, which costs battery. */
+export function openSession(model: Uint8Array): Promise<Session> {
+  return ort.InferenceSession.create(model, { intraOpNumThreads: 1, interOpNumThreads: 1, logSeverityLevel: 3 });
+}
+
+/** Runs a network that has one single-channel picture as its input. */
+export async function runOnPicture(
+  session: Session,
+  values: Float32Array,
+  [height, width]: readonly [number, number],
+): Promise<Record<string, Float32Array>> {
+  const outputs = await session.run({ input: new Tensor(values, [1, 1, height, width]) });
+  return Object.fromEntries(Object.entries(outputs).map(([name, { data }]) => [name, data as Float32Array]));
+}

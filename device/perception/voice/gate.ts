@@ -1,0 +1,45 @@
+import { type Session, Tensor } from "../runtime.ts";
+import { rootMeanSquare } from "./prosody.ts";
+import { AUDIO_RATE_HZ } from "./spectrum.ts";
+
+export const GATE_SAMPLES = 512;
+
+const CONTEXT_SAMPLES = 64;
+const STATE_SHAPE = [2, 1, 128];
+/** -90 dBFS, about one step of a 16-bit sample. */
+const SILENT_RMS = 3e-5;
+const TARGET_RMS = 0.1;
+const MAX_GAIN = 20;
+/** The remembered peak halves in about two seconds. */
+const PEAK_KEPT_PER_FRAME = 0.99;
+
+/** Silero's voice activity network, behind a gain control, so that a quiet voice is heard as well as a loud one. */
+export class SpeechGate {
+  readonly #network: Session;
+  readonly #rate = new Tensor(BigInt64Array.of(BigInt(AUDIO_RATE_HZ)), []);
+  readonly #input = new Float32Array(CONTEXT_SAMPLES + GATE_SAMPLES);
+  #state: InstanceType<typeof Tensor> = emptyState();
+  #peakRms = 0;
+
+  constructor(network: Session) {
+    this.#network = network;
+  }
+
+  /** The probability that the next `GATE_SAMPLES` samples are speech. */
+  async hear(frame: Float32Array): Promise<number> {
+    const rms = rootMeanSquare(frame);
+    this.#peakRms = Math.max(rms, this.#peakRms * PEAK_KEPT_PER_FRAME);
+    if (rms < SILENT_RMS) return 0;
+    const gain = Math.min(MAX_GAIN, TARGET_RMS / this.#peakRms);
+    this.#input.copyWithin(0, GATE_SAMPLES);
+    for (let i = 0; i < GATE_SAMPLES; i++) this.#input[CONTEXT_SAMPLES + i] = frame[i] * gain;
+    const input = new Tensor(this.#input, [1, this.#input.length]);
+    const { output, stateN } = await this.#network.run({ input, state: this.#state, sr: this.#rate });
+    this.#state = stateN;
+    return (output.data as Float32Array)[0];
+  }
+}
+
+function emptyState() {
+  return new Tensor(new Float32Array(STATE_SHAPE.reduce((a, b) => a * b)), STATE_SHAPE);
+}

@@ -1,0 +1,61 @@
+import { badFile, checkFile, tooLong } from "../files/file.ts";
+import { describeKinds, type FileKind, hasEnding, kindOf } from "../files/kinds.ts";
+import { measureSeconds, probe } from "./ffmpeg.ts";
+import { MAX_RECORDING_DAYS, MAX_RECORDING_S } from "./limits.ts";
+import { readFrames, readSoundTrack } from "./media-file.ts";
+import { readPulseFile } from "./pulse-file.ts";
+import type { Sensors } from "./samples.ts";
+import { readWav, wavSeconds } from "./wav-file.ts";
+
+export type SensorName = keyof Sensors;
+
+/** Each track is read only when asked. `seconds` reads it through, and so also finds damage. */
+export type Recording = {
+  [Name in SensorName]?: { samples: NonNullable<Sensors[Name]>; seconds(): Promise<number> };
+};
+
+const KINDS: Record<SensorName, FileKind[]> = { camera: ["video"], microphone: ["sound", "video"], pulse: ["pulse"] };
+
+/** The tracks of a video, sound or pulse file. */
+export async function openRecording(path: string, rateHz?: number): Promise<Recording> {
+  checkFile(path);
+  if (kindOf(path) === "pulse") {
+    return { pulse: { samples: readPulseFile(path, rateHz), seconds: () => pulseSeconds(path, rateHz) } };
+  }
+  if (hasEnding(path, ".wav")) return { microphone: { samples: readWav(path), seconds: () => wavSeconds(path) } };
+  const { video, audio } = await probe(path);
+  if (!video && !audio) throw badFile(path, "it holds neither picture nor sound", "Check that it plays");
+  if (Math.max(video?.statedS ?? 0, audio?.statedS ?? 0) > MAX_RECORDING_S) throw tooLong(path, MAX_RECORDING_DAYS);
+  return {
+    camera: video && { samples: readFrames(video), seconds: () => measureSeconds(video) },
+    microphone: audio && { samples: readSoundTrack(audio), seconds: () => measureSeconds(audio) },
+  };
+}
+
+/** Recordings standing in for sensors, checked from end to end, with the length of the longest. */
+export async function openAsSensors(
+  paths: Partial<Record<SensorName, string>>,
+  rateHz?: number,
+): Promise<{ sensors: Sensors; seconds: number }> {
+  const sensors: Sensors = {};
+  let seconds = 0;
+  for (const [name, kinds] of Object.entries(KINDS) as [SensorName, FileKind[]][]) {
+    const path = paths[name];
+    if (path === undefined) continue;
+    checkFile(path);
+    const nextStep = `Give --${name} ${describeKinds(kinds)}`;
+    if (!kinds.some((kind) => kind === kindOf(path)))
+      throw badFile(path, `it is the wrong kind of file for --${name}`, nextStep);
+    const track = (await openRecording(path, rateHz))[name];
+    if (!track) throw badFile(path, `it has no ${name === "camera" ? "picture" : "sound"}`, nextStep);
+    seconds = Math.max(seconds, await track.seconds());
+    Object.assign(sensors, { [name]: track.samples });
+  }
+  return { sensors, seconds };
+}
+
+async function pulseSeconds(path: string, rateHz?: number): Promise<number> {
+  let seconds = 0;
+  for await (const { timesS } of readPulseFile(path, rateHz)) seconds = timesS.at(-1) ?? seconds;
+  return seconds;
+}

@@ -1,0 +1,71 @@
+import { createReadStream } from "node:fs";
+import { type AudioData, decoder } from "@audio/decode-wav";
+import { messageOf } from "../../shared/errors.ts";
+import { badFile, checkFile, cutOff } from "../files/file.ts";
+import { AUDIO_RATE_HZ } from "../perception/voice/spectrum.ts";
+import type { Sound } from "./samples.ts";
+
+/** Recorders that write to a pipe cannot know the length, and state one of about 2 GB or 4 GB. */
+const isPlaceholder = (bytes: number) => Math.abs(bytes - 2 ** 31) < 8192 || bytes > 2 ** 32 - 8192;
+
+/** Streams a WAV file with no ffmpeg, whose start would cost more than a short clip's analysis. */
+export async function* readWav(path: string): AsyncGenerator<Sound> {
+  let resampler: Awaited<ReturnType<typeof createResampler>> | undefined;
+  try {
+    for await (const { channelData, sampleRate } of decodeWav(path)) {
+      const mono = mixDown(channelData);
+      if (sampleRate !== AUDIO_RATE_HZ) resampler ??= await createResampler(sampleRate);
+      yield resampler ? resampler.full(mono) : mono;
+    }
+  } finally {
+    resampler?.destroy();
+  }
+}
+
+export async function wavSeconds(path: string): Promise<number> {
+  let seconds = 0;
+  for await (const { channelData, sampleRate } of decodeWav(path)) seconds += channelData[0].length / sampleRate;
+  return seconds;
+}
+
+async function* decodeWav(path: string): AsyncGenerator<AudioData> {
+  const fileBytes = checkFile(path);
+  const wav = decoder();
+  let statedBytes: number | undefined;
+  let decodedAny = false;
+  for await (const chunk of createReadStream(path) as AsyncIterable<Buffer>) {
+    let audio: AudioData;
+    try {
+      audio = wav.decode(chunk);
+      statedBytes ??= chunk.readUInt32LE(4);
+    } catch (error) {
+      throw badFile(
+        path,
+        `it cannot be read as WAV (${messageOf(error)})`,
+        "Save it as PCM WAV, or give it the right ending",
+      );
+    }
+    if (statedBytes > fileBytes && !isPlaceholder(statedBytes))
+      throw cutOff(path, `${fileBytes} of ${statedBytes + 8} bytes`);
+    if (audio.channelData.length === 0) continue;
+    if (audio.sampleRate < 4000 || audio.sampleRate > 192_000) {
+      throw badFile(path, `it has ${audio.sampleRate} samples a second`, "Give sound with 4,000 to 192,000");
+    }
+    decodedAny = true;
+    yield audio;
+  }
+  if (!decodedAny) throw badFile(path, "it holds no sound", "Copy or record it again");
+}
+
+function mixDown(channels: Float32Array[]): Float32Array {
+  const mono = new Float32Array(channels[0].length);
+  for (const channel of channels) {
+    for (let i = 0; i < mono.length; i++) if (Number.isFinite(channel[i])) mono[i] += channel[i] / channels.length;
+  }
+  return mono;
+}
+
+async function createResampler(fromHz: number) {
+  const { create, ConverterType } = (await import("@alexanderolsen/libsamplerate-js")).default;
+  return create(1, fromHz, AUDIO_RATE_HZ, { converterType: ConverterType.SRC_SINC_FASTEST });
+}

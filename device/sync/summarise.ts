@@ -1,0 +1,49 @@
+import { round, roundOrNull } from "../../shared/numbers.ts";
+import type { Summary } from "../../shared/summary.ts";
+import type { Evidence } from "../mind/dimension.ts";
+import type { Estimate } from "../mind/gaussian.ts";
+import type { Moment, Outcome } from "../mind/mind.ts";
+import type { Minute } from "../perception/minutes.ts";
+
+export function summarise({ durationS, face, voice, pulse }: Minute, moment: Moment, outcome: Outcome): Summary {
+  const [valence, valenceSd] = ifObserved(moment.valence, outcome.valence.affect);
+  const [arousal, arousalSd] = ifObserved(moment.arousal, outcome.arousal.affect);
+  const [moodValence, moodValenceSd] = ifObserved(moment.valence, outcome.valence.mood);
+  const [moodArousal, moodArousalSd] = ifObserved(moment.arousal, outcome.arousal.mood);
+  const { affect, mood } = outcome.valence.levels;
+  return {
+    durationS: round(durationS, 1),
+    valence,
+    valenceSd,
+    arousal,
+    arousalSd,
+    moodValence,
+    moodValenceSd,
+    moodArousal,
+    moodArousalSd,
+    calibrated: outcome.calibrated,
+    heartRateBpm: roundOrNull(pulse.bpm, 1),
+    rmssdMs: roundOrNull(pulse.rmssdMs, 1),
+    pulseQuality: roundOrNull(pulse.quality, 2),
+    pitchHz: roundOrNull(voice.pitchHz, 0),
+    speechLevelDbfs: roundOrNull(voice.levelDbfs, 0),
+    faceSeconds: round(face.seconds, 1),
+    speechSeconds: round(voice.seconds, 1),
+    pulseSeconds: round(pulse.seconds, 1),
+    faceGap: face.gap,
+    speechGap: voice.gap,
+    pulseGap: pulse.gap,
+    affectFreeEnergy: round(affect.freeEnergy, 3),
+    affectLearnerValence: round(affect.learnerValence, 3),
+    affectLearningRate: round(affect.learningRate, 4),
+    moodFreeEnergy: round(mood.freeEnergy, 3),
+    moodLearnerValence: round(mood.learnerValence, 3),
+    moodLearningRate: round(mood.learningRate, 4),
+  };
+}
+
+/** The mind always has a belief, but in a minute with no evidence it would pass for a measurement. */
+function ifObserved(evidence: Evidence, { mean, variance }: Estimate): [mean: number | null, sd: number | null] {
+  const observed = Object.values(evidence).some((reading) => reading !== undefined);
+  return observed ? [round(mean, 3), round(Math.sqrt(variance), 3)] : [null, null];
+}

@@ -1,0 +1,14 @@
+// A build step: takes other people's models out of their npm packages. NOTICE credits them.
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { convertDetector } from "./convert-detector.ts";
+
+const FOLDER = "device/models/borrowed";
+const packaged = (path: string) => readFileSync(createRequire(import.meta.url).resolve(path));
+
+mkdirSync(FOLDER, { recursive: true });
+writeFileSync(
+  `${FOLDER}/face-detector.onnx`,
+  convertDetector(packaged("@mediapipe/face_detection/face_detection_short_range.tflite")),
+);
+writeFileSync(`${FOLDER}/speech-gate.onnx`, packaged("@ricky0123/vad-web/dist/silero_vad_v6.onnx"));

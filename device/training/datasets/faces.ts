@@ -1,0 +1,30 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { EXPRESSIONS } from "../../perception/emotions.ts";
+import type { GreyPicture } from "../../perception/face/picture.ts";
+import { readTable } from "./table.ts";
+
+const SIDE = 48;
+
+export interface VotedFace {
+  picture: GreyPicture;
+  /** The same for identical pictures. */
+  firstRow: string;
+  /** Out of ten, in the order of `EXPRESSIONS`. */
+  votes: number[];
+  /** Empty when the taggers did not agree. */
+  majority: string;
+}
+
+/** FER-2013 pictures with the FER+ votes. */
+export function readFerPlus(dataDir: string, part: "train-0" | "train-1" | "val"): VotedFace[] {
+  const path = join(dataDir, "face/fer", part);
+  const pixels = gunzipSync(readFileSync(`${path}.u8.gz`));
+  return readTable(`${path}.csv`).map((row, i) => ({
+    picture: { width: SIDE, height: SIDE, pixels: pixels.subarray(i * SIDE * SIDE, (i + 1) * SIDE * SIDE) },
+    firstRow: row.duplicate_of || row.row,
+    votes: EXPRESSIONS.map((expression) => Number(row[expression])),
+    majority: row.majority,
+  }));
+}

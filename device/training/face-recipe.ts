@@ -1,0 +1,79 @@
+import { sum } from "d3-array";
+import type { Random } from "../../shared/random.ts";
+import { EXPRESSIONS } from "../perception/emotions.ts";
+import { type GreyPicture, sampleSquare, standardise } from "../perception/face/picture.ts";
+import { readFerPlus, type VotedFace } from "./datasets/faces.ts";
+import type { Example, Recipe } from "./recipe.ts";
+
+const SIDE = 48;
+const DEVELOPMENT_SHARE = 1 / 25;
+/** Rare expressions are shown more often, or the network never names them. */
+const SHOWINGS: Record<string, number> = { disgust: 4, contempt: 3, fear: 2 };
+
+export function faceRecipe(dataDir: string): Recipe {
+  // Copies of validation pictures would flatter the reported accuracy.
+  const seen = new Set(readFerPlus(dataDir, "val").map((face) => face.firstRow));
+  const faces = [...readFerPlus(dataDir, "train-0"), ...readFerPlus(dataDir, "train-1")].filter(
+    (face) => sum(face.votes) >= 6 && !seen.has(face.firstRow) && seen.add(face.firstRow),
+  );
+  const development = faces.splice(0, faces.length * DEVELOPMENT_SHARE);
+  return {
+    inputShape: [SIDE, SIDE],
+    blocks: [
+      { filters: 32, kernel: [5, 5], stride: [2, 2] },
+      { filters: 32, kernel: [3, 3], pool: [2, 2] },
+      { filters: 64, kernel: [3, 3] },
+      { filters: 64, kernel: [3, 3], pool: [2, 2] },
+      { filters: 128, kernel: [3, 3] },
+      { filters: 128, kernel: [3, 3] },
+    ],
+    classes: EXPRESSIONS.length,
+    epochs: 50,
+    examples: faces.flatMap((face) =>
+      Array(SHOWINGS[face.majority] ?? 1).fill((random: Random) => example(face, distort(face.picture, random))),
+    ),
+    development: development.map((face) => example(face, Float32Array.from(face.picture.pixels))),
+  };
+}
+
+function example(face: VotedFace, input: Float32Array): Example {
+  standardise(input);
+  // As in the FER+ paper, a lone vote counts for nothing.
+  const agreed = face.votes.map((votes) => (votes > 1 ? votes : 1e-3 * votes));
+  return { input, target: agreed.map((votes) => votes / sum(agreed)) };
+}
+
+/** What a camera and an imperfect alignment do to a face. */
+function distort(picture: GreyPicture, random: Random): Float32Array {
+  const source = random.chance(0.15) ? shrink(picture, 22 + random.index(14)) : picture;
+  const square = {
+    centreX: source.width * random.uniform(0.43, 0.57),
+    centreY: source.width * random.uniform(0.43, 0.57),
+    side: source.width * random.uniform(0.85, 1.15),
+    turnRad: random.normal(0, 0.13),
+  };
+  const values = sampleSquare(source, square, SIDE);
+  if (random.chance(0.5)) {
+    for (let row = 0; row < SIDE; row++) values.subarray(row * SIDE, (row + 1) * SIDE).reverse();
+  }
+  const gamma = Math.exp(random.normal(0, 0.2));
+  const greys = Float32Array.from({ length: 257 }, (_, grey) => 255 * (grey / 255) ** gamma);
+  const noise = random.chance(0.2) ? random.uniform(0, 10) : 0;
+  for (let i = 0; i < values.length; i++) {
+    values[i] = greys[Math.round(values[i])] + (noise && random.uniform(-noise, noise));
+  }
+  if (random.chance(0.35)) cover(values, random);
+  return values;
+}
+
+function shrink(picture: GreyPicture, side: number): GreyPicture {
+  const whole = { centreX: SIDE / 2, centreY: SIDE / 2, side: SIDE, turnRad: 0 };
+  return { width: side, height: side, pixels: new Uint8Array(sampleSquare(picture, whole, side)) };
+}
+
+function cover(values: Float32Array, random: Random): void {
+  const [width, height] = [6 + random.index(14), 6 + random.index(14)];
+  const [left, top] = [random.index(SIDE - width), random.index(SIDE - height)];
+  const grey = random.uniform(40, 215);
+  for (let row = top; row < top + height; row++) values.fill(grey, row * SIDE + left, row * SIDE + left + width);
+}
