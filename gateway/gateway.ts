@@ -1,0 +1,95 @@
+import { type AddressInfo, isIPv6 } from "node:net";
+import { hostname } from "node:os";
+import type { Credentials } from "../shared/bundle.ts";
+import { InsulaError, messageOf, systemCodeOf } from "../shared/errors.ts";
+import type { Log } from "../shared/terminal.ts";
+import type { Clock } from "../shared/time.ts";
+import { createServer } from "./api/server.ts";
+import { startBroker } from "./broker/broker.ts";
+import { ingest } from "./ingest/ingest.ts";
+import { issueToken } from "./store/accounts.ts";
+import { assignmentsOf } from "./store/people.ts";
+import { populationOf, type Store } from "./store/store.ts";
+
+export interface GatewayOptions {
+  store: Store;
+  credentials: Credentials;
+  host: string;
+  /** 0 takes any free port. */
+  httpPort: number;
+  mqttPort: number;
+  clock: Clock;
+  log: Log;
+}
+
+export interface Gateway {
+  dashboardUrl: string;
+  mqttUrl: string;
+  signInLink(lifeMs: number): Promise<string>;
+  stop(): Promise<void>;
+}
+
+/** The gateway's root: broker -> ingest -> store -> insight -> dashboard. */
+export async function startGateway({
+  store,
+  credentials,
+  host,
+  httpPort,
+  mqttPort,
+  clock,
+  log,
+}: GatewayOptions): Promise<Gateway> {
+  const population = await populationOf(store);
+  // Health data never crosses a network in the clear.
+  const isLoopback = /^(localhost|127(\.\d+){3}|::1)$/.test(host);
+  const server = await createServer(store, clock, isLoopback ? undefined : credentials);
+  const broker = await startBroker({
+    host,
+    port: mqttPort,
+    credentials,
+    isEnrolled: async (deviceId) => (await assignmentsOf(store, deviceId)).size > 0,
+    onBatch: (deviceId, payload) => ingest(store, population, { deviceId, payload, receivedMs: clock.utcMs() }),
+    log,
+  }).catch((error) => {
+    throw cannotListen(error, host, mqttPort, "--mqtt-port");
+  });
+  await server.listen({ host, port: httpPort }).catch(async (error) => {
+    await broker.stop();
+    throw cannotListen(error, host, httpPort, "--http-port");
+  });
+
+  const name = host === "0.0.0.0" || host === "::" ? hostname() : isIPv6(host) ? `[${host}]` : host;
+  const dashboardUrl = `${isLoopback ? "http" : "https"}://${name}:${(server.server.address() as AddressInfo).port}`;
+  return {
+    dashboardUrl,
+    mqttUrl: `mqtts://${name}:${broker.port}`,
+    signInLink: async (lifeMs) =>
+      `${dashboardUrl}/login?token=${await issueToken(store, "link", "admin", clock.utcMs(), lifeMs)}`,
+    stop: async () => {
+      await Promise.all([broker.stop(), server.close()]);
+    },
+  };
+}
+
+function cannotListen(error: unknown, host: string, port: number, option: string): InsulaError {
+  switch (systemCodeOf(error)) {
+    case "EADDRINUSE":
+      return new InsulaError(
+        "port-in-use",
+        `Port ${port} is already in use`,
+        `Stop the program that has it, or choose another with ${option}`,
+      );
+    case "EACCES":
+      return new InsulaError(
+        "bad-setting",
+        `This user may not listen on port ${port}`,
+        `Choose one above 1023 with ${option}`,
+      );
+    default:
+      return new InsulaError(
+        "bad-setting",
+        `Cannot listen on ${host} (${messageOf(error)})`,
+        "Give --host an address of this machine",
+      );
+  }
+}
