@@ -58,7 +58,10 @@ export async function openTable(path: string, isHeader: (names: string[]) => boo
     for (const raw of data) {
       if (++line <= linesAbove) continue;
       const cells = tidy(raw, separator);
-      if (!cells.some(Boolean) || cells[0].startsWith("# ")) continue;
+      // A full row is data even if it opens like a comment: "# 1" may be somebody's name.
+      const isComment =
+        cells[0]?.startsWith("#") && cells.length < Math.max(2, header?.length ?? 0) && cells[0] !== "#N/A";
+      if (isComment || !cells.some(Boolean)) continue;
       if (header && cells.length > header.length && cells.slice(header.length).some(Boolean)) {
         throw badFile(path, `line ${line} has more columns than the header`, "Use a separator that no cell contains");
       }
@@ -97,17 +100,19 @@ async function* textBlocks(path: string): AsyncGenerator<string, undefined> {
 function findHeader(lines: string[], isHeader: (names: string[]) => boolean) {
   const split = (line: string, separator: string) =>
     tidy(Papa.parse<string[]>(line, { delimiter: separator }).data[0] ?? [], separator);
-  // The last candidate, since a title such as "Pulse" can pass for a header too.
-  for (let i = lines.length - 1; i >= 0; i--) {
-    for (const separator of SEPARATORS) {
-      const header = split(lines[i], separator).map(columnName);
-      if (!isHeader(header)) continue;
-      if (header.length === 1) return { header, separator: NO_SEPARATOR, linesAbove: i + 1 };
-      const next = lines.slice(i + 1).find(Boolean);
-      if (!next || split(next, separator).length > 1) return { header, separator, linesAbove: i + 1 };
-    }
-  }
-  return { header: undefined, separator: NO_SEPARATOR, linesAbove: 0 };
+  const candidates = SEPARATORS.flatMap((separator) =>
+    lines.map((line, i) => {
+      const next = lines.slice(i + 1).find(Boolean) ?? line;
+      const header = split(line, separator).map(columnName);
+      return { header, separator, linesAbove: i + 1, splitsNext: split(next, separator).length > 1 };
+    }),
+  );
+  // A title such as "Pulse, left hand" can pass for a header too, but it comes first.
+  const passing = candidates.filter(({ header, splitsNext }) => header.length > 1 && splitsNext && isHeader(header));
+  const last = passing.findLast(({ separator }) => separator === passing[0].separator);
+  if (last) return last;
+  const at = lines.findIndex((line) => isHeader([columnName(line)]));
+  return { header: at < 0 ? undefined : [columnName(lines[at])], separator: NO_SEPARATOR, linesAbove: at + 1 };
 }
 
 function tidy(cells: string[], separator: string): string[] {

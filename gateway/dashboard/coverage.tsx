@@ -75,7 +75,7 @@ function Strip({
               <g key={startMs}>
                 <title>{`${dateAndTime(startMs, zone)}: ${percent(share(seconds))} observed. ${gap ? GAP_CAUSES[gap] : ""}`}</title>
                 <rect {...bar(share(summarisedSeconds))} class={gap ?? "observed"} />
-                {gap !== "several-faces" && <rect {...bar(share(seconds))} class="observed" />}
+                <rect {...bar(share(seconds))} class="observed" />
               </g>
             );
           },

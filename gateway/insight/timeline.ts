@@ -81,6 +81,8 @@ function merge(startMs: number, parts: Part[]): Bucket {
     return middle === null || sd === null ? null : { mean: middle, sd };
   };
   const coverage = (sense: Sense): Coverage => {
+    // A face beside another is present, but is not an observation of this person.
+    const ownPerson = parts.filter((part) => part[`${sense}Gap`] !== "several-faces");
     const withGaps = parts.filter((part) => part[`${sense}Gap`]);
     const causes = rollups(
       withGaps,
@@ -89,7 +91,7 @@ function merge(startMs: number, parts: Part[]): Bucket {
     );
     return {
       seconds: round(
-        sum(parts, (part) => part[`${sense}Seconds`]),
+        sum(ownPerson, (part) => part[`${sense}Seconds`]),
         1,
       ),
       gap: greatest(causes, ([, seconds]) => seconds)?.[0] ?? null,

@@ -1,0 +1,41 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Argument, program } from "commander";
+import { evaluateFace } from "./face.ts";
+import { evaluateMind } from "./mind.ts";
+import { evaluatePulse } from "./pulse.ts";
+import { evaluateVoice } from "./voice.ts";
+
+const PARTS = { face: evaluateFace, voice: evaluateVoice, pulse: evaluatePulse, mind: evaluateMind };
+
+program
+  .name("npm run eval --")
+  .description("Measure accuracy on real data through the shipped code, and fail below the recorded floors.")
+  .argument("[DIR]", "the folder that holds face/, voice/, pulse/ and mood/", "../shared/data")
+  .addArgument(new Argument("[PART]", "all when left out").choices(Object.keys(PARTS)))
+  .parse();
+const [dataDir, only] = program.processedArgs;
+
+const tally = { passed: 0, failed: 0 };
+for (const part of only ? [only] : Object.keys(PARTS)) {
+  const folder = join(dataDir, part === "mind" ? "mood" : part);
+  if (!existsSync(folder))
+    program.error(`${folder} does not exist. Give the folder of real data (see docs/training.md).`);
+  console.log(`\n${part}`);
+  for (const { name, value, atLeast, atMost, baseline, decimals = 2 } of await PARTS[part](dataDir)) {
+    const limits = Object.entries({ "at least": atLeast, "at most": atMost }).filter(
+      ([, limit]) => limit !== undefined,
+    );
+    const holds = value >= (atLeast ?? -Infinity) && value <= (atMost ?? Infinity);
+    if (limits.length > 0) tally[holds ? "passed" : "failed"]++;
+    const verdict =
+      limits.length > 0 &&
+      `${holds ? "ok" : "FAILED"}: ${limits.map(([side, limit]) => `${side} ${Number(limit.toFixed(3))}`).join(", ")}`;
+    const shown = (value?.toFixed(decimals) ?? "none").padStart(7);
+    console.log(
+      `  ${name.padEnd(68)} ${shown}  ${[verdict, baseline && `(${baseline})`].filter(Boolean).join("  ")}`.trimEnd(),
+    );
+  }
+}
+console.log(`\neval: ${tally.passed} passed, ${tally.failed} failed`);
+process.exitCode = tally.failed > 0 ? 1 : 0;

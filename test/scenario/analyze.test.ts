@@ -1,0 +1,89 @@
+import { basename, join } from "node:path";
+import { expect, test } from "vitest";
+import { babble } from "../../provisioning/simulation/voice.ts";
+import { seededRandom } from "../../shared/random.ts";
+import { expectOneClearLine, insula, jsonLines } from "../support/cli.ts";
+import { image, tempFile, tempFolder, wav } from "../support/files.ts";
+import { emptyRoom, portrait, pulseCsv } from "../support/signals.ts";
+
+const NO_FFMPEG = { PATH: "" };
+const talk = babble(3, 150, seededRandom(1));
+
+test("a folder is analysed file by file with no ffmpeg, and a bad file stops nothing", async () => {
+  const folder = tempFolder();
+  const sideways = image(portrait(1)).rotate(270).withMetadata({ orientation: 6 });
+  const files = {
+    "a-broken.jpg": "not a picture",
+    "empty-room.png": await image(emptyRoom()).png().toBuffer(),
+    "flat.txt": "512\n".repeat(3000),
+    "notes.md": "passed over",
+    "phone.jpg": await sideways.jpeg().toBuffer(),
+    "pulse.csv": pulseCsv({ seconds: 70, bpm: 80, jitterMs: 10 }),
+    "silence.wav": wav(new Float32Array(32_000)),
+    "talk-48k.wav": wav(
+      Float32Array.from({ length: 3 * talk.length }, (_, i) => talk[Math.floor(i / 3)]),
+      { rateHz: 48_000, channels: 2 },
+    ),
+    "talk.wav": wav(talk),
+  };
+  for (const [name, content] of Object.entries(files)) tempFile(name, content, folder);
+  const { status, stdout, stderr } = await insula(["analyze", folder, "--json", "--rate", "100"], NO_FFMPEG);
+  const results = Object.fromEntries(jsonLines(stdout).map(({ file, ...parts }) => [basename(file), parts]));
+
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/a-broken.jpg: it cannot be read as a picture/);
+  expect(Object.keys(results)).toHaveLength(7);
+  expect(results["empty-room.png"]).toEqual({ face: { faces: 0, expression: null, valence: null, arousal: null } });
+  expect(results["silence.wav"].voice).toMatchObject({ speechSeconds: 0, emotion: null, valence: null, pitchHz: null });
+  expect(results["flat.txt"].pulse).toMatchObject({
+    beats: [],
+    heartRate: Array(3).fill({ bpm: null }),
+    variability: [{ rmssdMs: null }],
+  });
+  expect(results["phone.jpg"].face.expression.happiness).toBeGreaterThan(0.8);
+  expect(results["pulse.csv"].pulse.heartRate.map(({ bpm }) => Math.abs(bpm - 80) < 1.5)).toEqual(Array(7).fill(true));
+  expect(results["pulse.csv"].pulse.variability.map(({ startS }) => startS)).toEqual([0, 60]);
+  for (const name of ["talk.wav", "talk-48k.wav"]) {
+    expect(results[name].voice.speechSeconds).toBeCloseTo(3, 0);
+    expect(Math.abs(results[name].voice.pitchHz - 150)).toBeLessThan(12);
+  }
+  expect((await insula(["analyze", join(folder, "phone.jpg")])).stdout).toMatch(
+    /1 face, which looks like happiness \d+%/,
+  );
+});
+
+test("each bad file gets one line that names the cause", async () => {
+  const jpeg = await image(portrait(0)).jpeg().toBuffer();
+  for (const [path, message] of [
+    [join(tempFolder(), "missing.wav"), /no such file/],
+    [tempFolder(), /nothing to analyse/],
+    [tempFile("empty.mp4", ""), /is empty/],
+    [tempFile("cut.wav", wav(talk).subarray(0, 40_000)), /cut off/],
+    [tempFile("cut.jpg", jpeg.subarray(0, jpeg.length / 2)), /cannot be read as a picture/],
+    [tempFile("picture.wav", jpeg), /cannot be read as WAV/],
+    [tempFile("letter.pdf", "%PDF"), /not a kind of file/],
+    [tempFile("clip.mp4", "anything"), /needs ffmpeg.*Install ffmpeg/],
+  ]) {
+    expectOneClearLine(await insula(["analyze", path], NO_FFMPEG), message);
+  }
+});
+
+test("mood answers in the file's order, for each person from their earlier reports only", async () => {
+  const diary = (last) =>
+    tempFile(
+      "diary.csv",
+      `person,time,valence,arousal\na,2024-01-03T09:00:00,${last},\nb,2024-01-01T09:00:00,-1,0\na,2024-01-01T09:00:00,0.8,0.1\na,2024-01-02T09:00:00,0.6,\n`,
+    );
+  const mood = async (last, ...flags) => jsonLines((await insula(["mood", diary(last), "--json", ...flags])).stdout);
+  const [low, high, fixed] = [await mood(-1), await mood(1), await mood(-1, "--no-meta-learning")];
+
+  expect(low.map(({ person, time }) => person + time.slice(8, 10))).toEqual(["a03", "b01", "a01", "a02"]);
+  expect(Object.keys(low[0])).toEqual(["person", "time", "predicted", "mood", "learnerValence", "learningRate"]);
+  expect([low[1].predicted.valence, low[2].predicted.valence]).toEqual([0, 0]);
+  expect(low[0].predicted).toEqual(high[0].predicted);
+  expect(low[0].predicted.valence).toBeGreaterThan(0.4);
+  expect(low[0].mood.valence).toBeLessThan(high[0].mood.valence);
+  expect(fixed[2].mood.valence).toBe(low[2].mood.valence);
+  expect(fixed[2].learningRate).toBeLessThan(low[2].learningRate);
+  expect((await insula(["mood", diary(0)])).stdout).toMatch(/a: 3 reports, 2024-01-01 to 2024-01-03/);
+});

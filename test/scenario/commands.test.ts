@@ -1,0 +1,141 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { expectOneClearLine, gatewayProcess, insula, start } from "../support/cli.ts";
+import { tempFile, tempFolder } from "../support/files.ts";
+import { pulseCsv } from "../support/signals.ts";
+import { cookieFrom } from "../support/site.ts";
+
+test("a recording reaches a separately started gateway, one row a minute, and again adds nothing", async () => {
+  const { device, exported, folder, gateway } = await gatewayProcess("=1+1");
+  const run = [
+    ...device,
+    "--pulse",
+    tempFile("pulse.csv", pulseCsv({ seconds: 150, bpm: 64 })),
+    "--start",
+    "2026-03-01T10:00:00+01:00",
+    "--always-on",
+  ];
+  expect(await insula(run)).toMatchObject({ status: 0, stdout: "" });
+  expect((await insula(run)).stderr).toMatch(/3 more were made by an earlier run/);
+
+  const common = {
+    person: "'=1+1",
+    heart_rate_bpm: expect.closeTo(64, 0),
+    valence: null,
+    face_seconds: 0,
+    calibrated: false,
+    source: "recording",
+  };
+  expect(await exported()).toMatchObject([
+    { ...common, start: "2026-03-01T09:00:00.000Z", pulse_seconds: 60 },
+    { ...common, start: "2026-03-01T09:01:00.000Z", pulse_seconds: 60 },
+    { ...common, start: "2026-03-01T09:02:00.000Z", pulse_seconds: 30 },
+  ]);
+  const readableByOthers = readdirSync(folder, { recursive: true }).filter(
+    (name) => statSync(join(folder, name)).mode & 0o077,
+  );
+  expect(readableByOthers).toEqual([]);
+  expect((await gateway.stop()).status).toBe(0);
+});
+
+test("with the gateway down the device keeps trying, and a recording with no start ends now", async () => {
+  const { device, exported, gateway, serveAgain } = await gatewayProcess();
+  await gateway.stop("SIGKILL");
+  const beganMs = Date.now();
+  const running = start([...device, "--pulse", tempFile("pulse.csv", pulseCsv({ seconds: 600 }))]);
+  await running.printed(/keep trying/);
+  serveAgain();
+  expect((await running.ended).status).toBe(0);
+  const rows = await exported();
+  expect(rows).toHaveLength(10);
+  expect(Date.parse(rows[0].start) + 600_000).toBeGreaterThan(beganMs - 1000);
+  expect(Date.parse(rows[0].start) + 600_000).toBeLessThan(Date.now());
+});
+
+test("bad settings each get one line, and nothing is recorded", async () => {
+  const { data, device, bundle, link, mqttUrl, exported } = await gatewayProcess();
+  const fresh = () => join(tempFolder(), "new");
+  const provision = (person, url, out) => [
+    "provision",
+    "add",
+    "--data",
+    data,
+    "--person",
+    person,
+    "--gateway",
+    url,
+    "--out",
+    out,
+  ];
+  const lateFault = tempFile("pulse.csv", `${pulseCsv({ seconds: 200 })}200,oops\n`);
+  for (const [args, message] of [
+    [
+      ["gateway", "--data", fresh(), "--mqtt-port", "0", "--http-port", new URL(link).port],
+      /already in use.*--http-port/,
+    ],
+    [
+      ["gateway", "--data", fresh(), "--mqtt-port", new URL(mqttUrl).port, "--http-port", "0"],
+      /already in use.*--mqtt-port/,
+    ],
+    [["gateway", "--data", fresh(), "--http-port", "eighty"], /whole number from 0 to 65535/],
+    [["gateway", "--data", bundle], /cannot be opened.*--data/],
+    [provision("p02", "mqtt://127.0.0.1:1883", fresh()), /over TLS/],
+    [provision("", mqttUrl, fresh()), /--person/],
+    [provision("p02", mqttUrl, bundle), /exists already/],
+    [["device", "--data", fresh()], /not enrolled.*--bundle/],
+    [["device", "--data", fresh(), "--bundle", lateFault], /not a device bundle/],
+    [[...device, "--start", "yesterday"], /--start "yesterday"/],
+    [[...device, "--rate", "0"], /--rate/],
+    [[...device, "--camera", lateFault], /wrong kind of file for --camera/],
+    [[...device, "--pulse", lateFault], /line 20002 has "oops"/],
+    [["export", "--data", fresh(), "--format", "csv"], /no gateway store/],
+    [["export", "--data", data, "--format", "csv", "--person", "p02"], /no person "p02"/],
+  ]) {
+    expectOneClearLine(await insula(args), message);
+  }
+  expect((await insula(device)).status).toBe(0);
+  expect(await exported()).toEqual([]);
+});
+
+test("the demo needs no other program, shows weeks of labelled people, runs one live, and cleans up", async () => {
+  const demo = start(["demo"], { PATH: "" });
+  const link = await demo.printed(/http:\S+/);
+  const data = await demo.printed(/\S+gateway(?= until)/);
+  const cookie = await cookieFrom(link);
+  const api = async (path) => (await fetch(new URL(`/api${path}`, link), { headers: { cookie } })).json();
+  const people = await vi.waitFor(
+    async () => {
+      const [decline, live, recovery] = await api("/people");
+      expect(live.latest.startMs).toBeGreaterThan(Math.max(decline.latest.startMs, recovery.latest.startMs));
+      expect(decline.latest.startMs).toBe(recovery.latest.startMs);
+      return [decline, live, recovery];
+    },
+    { timeout: 70_000, interval: 500 },
+  );
+  expect(people.map(({ simulated, id }) => simulated && id)).toEqual([
+    "simulated-decline",
+    "simulated-live",
+    "simulated-recovery",
+  ]);
+  const { buckets } = await api("/people/simulated-decline/timeline");
+  const moods = buckets.filter(({ mood }) => mood);
+  expect(moods.at(-1).startMs - moods[0].startMs).toBeGreaterThan(19 * 86_400_000);
+  expect(moods[30].mood.mean - moods.at(-1).mood.mean).toBeGreaterThan(0.5);
+
+  const realPerson = [
+    "provision",
+    "add",
+    "--data",
+    data,
+    "--person",
+    "p01",
+    "--gateway",
+    "mqtts://127.0.0.1:1",
+    "--out",
+    join(tempFolder(), "b"),
+  ];
+  expectOneClearLine(await insula(realPerson), /holds simulated people/);
+  expect((await demo.stop("SIGINT")).status).toBe(0);
+  expect(existsSync(data)).toBe(false);
+});

@@ -1,0 +1,39 @@
+import { range } from "d3-array";
+import { drawFaces } from "../../provisioning/simulation/face.ts";
+import { pulseWave } from "../../provisioning/simulation/pulse.ts";
+import { seededRandom } from "../../shared/random.ts";
+
+export async function collect(iterable) {
+  const items = [];
+  for await (const item of iterable) items.push(item);
+  return items;
+}
+
+export function pulseSamples({ seconds, bpm = 72, rateHz = 100, jitterMs = 0, seed = 1 }) {
+  const timesS = range(seconds * rateHz).map((i) => i / rateHz);
+  return { timesS, values: timesS.map(pulseWave(bpm, jitterMs, seededRandom(seed))) };
+}
+
+export function pulseCsv(options) {
+  const { timesS, values } = pulseSamples(options);
+  return `time,ppg\n${timesS.map((timeS, i) => `${timeS},${values[i].toFixed(2)}\n`).join("")}`;
+}
+
+export const portrait = (smile, centreX = 160) => drawFaces([{ centreX, centreY: 120, radius: 42, smile }]);
+export const twoFaces = () => drawFaces([85, 235].map((centreX) => ({ centreX, centreY: 120, radius: 40, smile: 1 })));
+export const emptyRoom = () => drawFaces([]);
+
+/** Five frames a second, from a function of time. */
+export const frames = (seconds, pictureAt) =>
+  range(5 * seconds).map((i) => ({ startS: i / 5, endS: (i + 1) / 5, picture: pictureAt(i / 5) }));
+
+/** What perception makes of a minute with a face and a pulse, and no microphone. */
+export function minuteAt(index, { valence = 0.3, bpm = 70 } = {}) {
+  return {
+    startS: 60 * index,
+    durationS: 60,
+    face: { seconds: 60, usableSeconds: 60, gap: null, expressed: { valence, arousal: 0 } },
+    voice: { seconds: 0, gap: "no-sensor", expressed: null, pitchHz: null, levelDbfs: null },
+    pulse: { seconds: 60, gap: null, bpm, rmssdMs: 30, quality: 0.95 },
+  };
+}

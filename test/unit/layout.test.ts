@@ -1,0 +1,24 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+
+function importsOf(folder) {
+  const files = readdirSync(folder, { recursive: true })
+    .filter((file) => /\.tsx?$/.test(file))
+    .map((file) => join(folder, file));
+  return files.flatMap((file) =>
+    [...readFileSync(file, "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)].map(([, target]) =>
+      target.startsWith(".") ? join(dirname(file), target) : target,
+    ),
+  );
+}
+
+test.each([
+  ["device", /^(gateway|provisioning|test)\//],
+  ["gateway", /^(device|provisioning|test)\//],
+  ["shared", /^(node:|(device|gateway|provisioning|test)\/)/],
+  ["device/mind", /^node:/],
+])("%s imports nothing like %s", (folder, forbidden) => {
+  expect(importsOf(folder).length).toBeGreaterThan(5);
+  expect(importsOf(folder).filter((target) => forbidden.test(target))).toEqual([]);
+});

@@ -1,0 +1,55 @@
+import { range } from "d3-array";
+import fc from "fast-check";
+import { expect, onTestFinished, test } from "vitest";
+import { Outbox } from "../../device/sync/outbox.ts";
+import { DeviceStore } from "../../device/sync/store.ts";
+import { toRanges } from "../../shared/messages.ts";
+import { DAY_MS } from "../../shared/time.ts";
+import { tempFolder } from "../support/files.ts";
+
+function openOutbox(records, clock = { utcMs: () => 0 }) {
+  const store = new DeviceStore(tempFolder());
+  onTestFinished(() => store.close());
+  const outbox = new Outbox(store, clock);
+  for (const _ of range(records)) outbox.add("summary", {}, {});
+  const held = () => store.database.prepare("SELECT sequence FROM outbox ORDER BY 1").pluck().all();
+  return { outbox, held, waiting: () => JSON.parse(outbox.nextBatch() ?? "[]").map(({ sequence }) => sequence) };
+}
+
+test("ranges name exactly the numbers that they were made from", () => {
+  fc.assert(
+    fc.property(fc.array(fc.nat(40)), (numbers) => {
+      expect(toRanges(numbers).flatMap(([first, last]) => range(first, last + 1))).toEqual(
+        [...new Set(numbers)].sort((a, b) => a - b),
+      );
+    }),
+  );
+});
+
+test("a receipt marks only what it lists", () => {
+  const { outbox, waiting } = openOutbox(6);
+  expect(outbox.markReceipted(toRanges([1, 2, 5]))).toBe(3);
+  expect(outbox.markReceipted(toRanges([1, 2]))).toBe(0);
+  expect(waiting()).toEqual([3, 4, 6]);
+});
+
+test("receipted records go after a week, waiting ones never, and numbers are not used again", () => {
+  let nowMs = 0;
+  const { outbox, held } = openOutbox(3, { utcMs: () => nowMs });
+  outbox.markReceipted([[2, 3]]);
+  nowMs = 6 * DAY_MS;
+  outbox.markReceipted([]);
+  expect(held()).toEqual([1, 2, 3]);
+  nowMs = 400 * DAY_MS;
+  outbox.markReceipted([]);
+  outbox.add("summary", {}, {});
+  expect(held()).toEqual([1, 4]);
+});
+
+test("a store from a newer version is refused, not rewritten", () => {
+  const folder = tempFolder();
+  const store = new DeviceStore(folder);
+  store.database.pragma("user_version = 99");
+  store.close();
+  expect(() => new DeviceStore(folder)).toThrow(/newer Insula/);
+});

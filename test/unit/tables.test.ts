@@ -1,0 +1,154 @@
+import { gzipSync } from "node:zlib";
+import { range } from "d3-array";
+import fc from "fast-check";
+import Papa from "papaparse";
+import { describe, expect, test } from "vitest";
+import { readDiary } from "../../device/analyze/diary.ts";
+import { readPulseFile } from "../../device/sensors/pulse-file.ts";
+import { InsulaError } from "../../shared/errors.ts";
+import { tempFile, tempFolder } from "../support/files.ts";
+import { collect } from "../support/signals.ts";
+
+describe("a pulse file", () => {
+  // Long enough to span several read blocks.
+  const values = range(9000).map((i) => 500.25 + (i % 97));
+  const rows = (row) => values.map((value, i) => `${row(i, value)}\n`).join("");
+  const clean = `time,ppg\n${rows((i, value) => `${i / 50},${value}`)}`;
+  const read = async (content, { name = "pulse.csv", rateHz } = {}) => {
+    const chunks = await collect(readPulseFile(tempFile(name, content), rateHz));
+    return { values: chunks.flatMap((chunk) => chunk.values), lastS: chunks.flatMap(({ timesS }) => timesS).at(-1) };
+  };
+
+  test.each([
+    ["clean", clean],
+    ["gzipped", gzipSync(clean), { name: "pulse.CSV.gz" }],
+    ["with semicolons and decimal commas", clean.replaceAll(",", ";").replaceAll(".", ",")],
+    [
+      "as UTF-16 with tabs and CRLF",
+      Buffer.from(`\ufeff${clean.replaceAll(",", "\t").replaceAll("\n", "\r\n")}`, "utf16le"),
+    ],
+    [
+      "with a title, empty rows and capitals",
+      `Pulse\n\n${clean.replace("time,ppg", "Time (s), PPG").replaceAll("\n", "\n,\n")}`,
+    ],
+    ["timed in milliseconds since 1970", `ir,timestamp\n${rows((i, value) => `${value},${1.7e12 + 20 * i}`)}`],
+    [
+      "timed by date",
+      `datetime,hr\n${rows((i, value) => `${new Date(1.7e12 + 20 * i).toISOString().replace("T", " ").slice(0, -1)},${value}`)}`,
+    ],
+    ["with the waveform first", `ppg;time\n${rows((i, value) => `${value};${i / 50}`)}`],
+    ["with a comment among the rows", clean.replace("\n0.1,", "\n# pulse sensor moved\n0.1,")],
+    ["as bare numbers", rows((_, value) => value), { rateHz: 50 }],
+    ["as bare numbers with decimal commas", rows((_, value) => String(value).replace(".", ",")), { rateHz: 50 }],
+    ["as an Empatica export", `1644233389.00\n50.000000\n${rows((_, value) => value)}`],
+    ["with its own times and a --rate meant for another file", clean, { rateHz: 125 }],
+  ])("%s gives the same samples", async (_, content, options) => {
+    expect(await read(content, options)).toEqual({ values, lastS: expect.closeTo(8999 / 50, 5) });
+  });
+
+  test.each([
+    ["", /is empty/],
+    ["ppg\n", /no samples/],
+    ["ppg\n1\n2\n", /no time column.*--rate/],
+    ["Dear diary\nnothing today\n", /no pulse column/],
+    ["time,ppg\n0,1\n0.01,oops\n", /line 3 has "oops"/],
+    [`${clean}5,1\n`, /goes back at line 9002/],
+    [`${clean}180`, /line 9002 has too few columns/],
+    [`${clean}1e9,1\n`, /more than 31 days/],
+    ["time_s,hr\n0,70\n1,71\n2,70\n", /1 samples a second/],
+    ['time,ppg\n0,"1,234"\n0.01,"1,240"\n', /decimals or thousands/],
+    [Buffer.from([1, 0, 0, 7]), /not a text file/],
+  ])("is refused by name: case %#", async (content, message) => {
+    await expect(read(content)).rejects.toThrow(message);
+  });
+
+  test("a cut-off archive is refused", async () => {
+    await expect(read(gzipSync(clean).subarray(0, 9000), { name: "pulse.csv.gz" })).rejects.toThrow(/cut off/);
+  });
+
+  test("any text is read or refused clearly, and never crashes", async () => {
+    const folder = tempFolder();
+    const pieces = fc.constantFrom(
+      "time",
+      "ppg",
+      ",",
+      ";",
+      "\n",
+      "\r",
+      '"',
+      " ",
+      "0",
+      "0.02",
+      "1e400",
+      "-",
+      "2024-01-01",
+      "NaN",
+      "\t",
+    );
+    await fc.assert(
+      fc.asyncProperty(
+        fc.array(pieces, { maxLength: 40, size: "max" }),
+        fc.constantFrom("", "time,ppg\n"),
+        async (parts, header) => {
+          const result = await collect(readPulseFile(tempFile("any.csv", header + parts.join(""), folder), 50)).catch(
+            (error) => error,
+          );
+          expect(Array.isArray(result) || result instanceof InsulaError).toBe(true);
+        },
+      ),
+      { numRuns: 300 },
+    );
+  });
+});
+
+describe("a diary", () => {
+  const read = (content) => readDiary(tempFile("diary.csv", content));
+  const withTimes = (...times) => `person,time,valence,arousal\n${times.map((time) => `a,"${time}",0.5,\n`).join("")}`;
+
+  test.each([
+    ["2024-03-04T17:05:00", "2024-03-25T09:00:00"],
+    ["2024-03-04T19:05:00+02:00", "2024-03-25T09:00:00Z"],
+    ["2024/3/4 17:05", "2024/3/25 9:00"],
+    ["04.03.2024 17:05", "25.03.2024 09:00"],
+    ["4/3/24 17:05", "25/3/24 9:00"],
+    ["3/4/2024 5:05 PM", "3/25/2024 9:00 AM"],
+    ["4 March 2024 17:05", "Mar 25, 2024 09:00"],
+  ])("reads %s", async (...times) => {
+    expect((await read(withTimes(...times))).map(({ time }) => time.ms)).toEqual([
+      Date.UTC(2024, 2, 4, 17, 5),
+      Date.UTC(2024, 2, 25, 9),
+    ]);
+  });
+
+  test.each([
+    [withTimes("3/4/2024"), /line 2.*whether day or month comes first/],
+    [withTimes("2024-02-30"), /line 2.*not a date/],
+    [withTimes("2024-02-01").replace("0.5", "7"), /line 2 has valence 7.*-1 to 1/],
+    [withTimes("2024-02-01").replace("0.5", ""), /line 2 has no valence/],
+    [withTimes("2024-02-01").replace("0.5,", "0,5,0,2"), /more columns than the header/],
+    ["time,valence\n2024-02-01,0\n", /no person column/],
+    [withTimes(), /no reports/],
+  ])("is refused by name: case %#", async (content, message) => {
+    await expect(read(content)).rejects.toThrow(message);
+  });
+
+  test("keeps any name and rating, whatever the separator", async () => {
+    const report = fc.record({
+      person: fc.stringMatching(/^[a-zé=#][a-z,;"| ]{0,8}[a-z]$/),
+      valence: fc.integer({ min: -100, max: 100 }).map((n) => n / 100),
+    });
+    await fc.assert(
+      fc.asyncProperty(
+        fc.array(report, { minLength: 1 }),
+        fc.constantFrom(",", ";", "\t", "|"),
+        async (reports, delimiter) => {
+          const table = Papa.unparse(
+            reports.map((row) => ({ ...row, time: "2024-01-01" })),
+            { delimiter },
+          );
+          expect(await read(table)).toMatchObject(reports);
+        },
+      ),
+    );
+  });
+});

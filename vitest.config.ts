@@ -1,0 +1,21 @@
+import { defineConfig } from "vitest/config";
+
+const project = (name: string, folders: string[], testTimeout: number) => ({
+  test: {
+    name,
+    include: folders.map((folder) => `test/${folder}/*.test.ts`),
+    setupFiles: ["test/support/setup.ts"],
+    testTimeout,
+    expect: { requireAssertions: true },
+  },
+});
+
+export default defineConfig({
+  test: {
+    projects: [
+      project("quick", ["unit", "scenario"], 90_000),
+      project("system", ["system"], 240_000),
+      project("long", ["long"], 1_800_000),
+    ],
+  },
+});
