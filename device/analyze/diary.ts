@@ -41,11 +41,8 @@ export async function readDiary(path: string): Promise<Report[]> {
   const dateAt = header[timeAt] === "time" ? header.indexOf("date") : -1;
   const timeCell = ({ cells }: Row) => `${cells[dateAt] ?? ""} ${cells[timeAt] ?? ""}`.trim();
   const readTime = timeReader(path, rows.map(timeCell));
-  const readNumber = numberReader(
-    path,
-    "a rating",
-    rows.flatMap(({ cells }) => [cells[valenceAt] ?? "", cells[arousalAt] ?? ""]),
-  );
+  const ratingCells = rows.flatMap(({ cells }) => [cells[valenceAt] ?? "", cells[arousalAt] ?? ""]);
+  const readNumber = numberReader(path, "a rating", ratingCells, table.separator);
   const readRating = ({ cells, line }: Row, at: number) => {
     const rating = readNumber(cells[at], line);
     if (Math.abs(rating) > 1)

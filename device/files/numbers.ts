@@ -10,11 +10,12 @@ const THOUSANDS_COMMAS = /^[-+]?\d{1,3}(,\d{3})+(\.\d+)?$/;
 /** Gives NaN for a missing value, and refuses anything else that is not a number. */
 export type NumberReader = (cell: string | undefined, line: number) => number;
 
-/** `sample` is some cells of the same file: they settle what a comma means. */
-export function numberReader(path: string, column: string, sample: string[]): NumberReader {
+/** `sample` is some cells of the same file: they and its separator settle what a comma means. */
+export function numberReader(path: string, column: string, sample: string[], separator: string): NumberReader {
   const telling = sample.map(plainSigns).filter((cell) => !COMMA_OR_THOUSANDS.test(cell));
-  const commaIsDecimal = telling.some((cell) => DECIMAL_COMMA.test(cell));
   const commaIsThousands = telling.some((cell) => THOUSANDS_COMMAS.test(cell));
+  // Spreadsheets separate with semicolons exactly where they write decimal commas.
+  const commaIsDecimal = telling.some((cell) => DECIMAL_COMMA.test(cell)) || (separator === ";" && !commaIsThousands);
   return (cell = "", line) => {
     if (PLAIN.test(cell) && Number.isFinite(Number(cell))) return Number(cell);
     if (MISSING.test(cell)) return Number.NaN;
@@ -41,5 +42,8 @@ export function looksNumeric(cell: string): boolean {
 }
 
 function plainSigns(cell: string): string {
-  return cell.replace("\u2212", "-").replace(/(?<=\d)[\s'](?=\d{3}\b)/g, "");
+  return cell
+    .normalize("NFKC")
+    .replace("\u2212", "-")
+    .replace(/(?<=\d)[\s'](?=\d{3}\b)/g, "");
 }

@@ -15,6 +15,7 @@ export interface Row {
 export interface Table {
   /** In lower case, words joined by `_`. Undefined when no line passed for a header. */
   header: string[] | undefined;
+  separator: string;
   /** The first rows again, for deciding how numbers and dates are spelled. */
   sample: Row[];
   /** Without titles, comments and empty rows. */
@@ -24,6 +25,8 @@ export interface Table {
 const SEPARATORS = [",", ";", "\t", "|", " "];
 /** Splits nothing, so that a one-column file may have decimal commas. */
 const NO_SEPARATOR = "\u001f";
+/** But not a spreadsheet's #N/A or #DIV/0!, which stands for a sample. */
+const COMMENT = /^#(?![A-Z/0]+[!?]?$)/;
 const HEAD_CHARACTERS = 32_000;
 const HEAD_LINES = 40;
 const MAX_ROW_CHARACTERS = 1_000_000;
@@ -59,8 +62,7 @@ export async function openTable(path: string, isHeader: (names: string[]) => boo
       if (++line <= linesAbove) continue;
       const cells = tidy(raw, separator);
       // A full row is data even if it opens like a comment: "# 1" may be somebody's name.
-      const isComment =
-        cells[0]?.startsWith("#") && cells.length < Math.max(2, header?.length ?? 0) && cells[0] !== "#N/A";
+      const isComment = COMMENT.test(cells[0]) && cells.length < Math.max(2, header?.length ?? 0);
       if (isComment || !cells.some(Boolean)) continue;
       if (header && cells.length > header.length && cells.slice(header.length).some(Boolean)) {
         throw badFile(path, `line ${line} has more columns than the header`, "Use a separator that no cell contains");
@@ -80,7 +82,7 @@ export async function openTable(path: string, isHeader: (names: string[]) => boo
       await blocks.return(undefined);
     }
   }
-  return { header, sample, rows: rows() };
+  return { header, separator, sample, rows: rows() };
 }
 
 async function* textBlocks(path: string): AsyncGenerator<string, undefined> {

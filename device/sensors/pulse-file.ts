@@ -24,11 +24,7 @@ export async function* readPulseFile(path: string, rateHz?: number): AsyncGenera
   const timeAt = header.findIndex((name) => TIME_COLUMN.test(name));
   const motionAt = MOTION_COLUMNS.map((name) => header.indexOf(name));
   const hasMotion = !motionAt.includes(-1);
-  const read = numberReader(
-    path,
-    "a sample",
-    table.sample.flatMap(({ cells }) => cells),
-  );
+  const read = sampleReader(path, table, "a sample");
   if (table.sample.length < 2) throw badFile(path, "it holds no samples", "Copy or record it again");
   const clock = timeAt >= 0 ? columnClock(path, table, timeAt) : steadyClock(path, statedRateHz ?? rateHz);
   const cellsNeeded = 1 + Math.max(signalAt, timeAt, ...motionAt);
@@ -58,6 +54,11 @@ export async function* readPulseFile(path: string, rateHz?: number): AsyncGenera
   }
 }
 
+function sampleReader(path: string, { sample, separator }: Table, what: string) {
+  const cells = sample.flatMap((row) => row.cells);
+  return numberReader(path, what, cells, separator);
+}
+
 function signalColumn(names: string[]): number {
   const found = SIGNAL_COLUMNS.map((wanted) => names.findIndex((name) => name.split("_")[0] === wanted));
   return found.find((at) => at >= 0) ?? -1;
@@ -82,13 +83,10 @@ function steadyClock(path: string, rateHz: number | undefined): Clock {
   return (_, index) => index / rateHz;
 }
 
-function columnClock(path: string, { sample, header }: Table, at: number): Clock {
+function columnClock(path: string, table: Table, at: number): Clock {
+  const { sample, header } = table;
   const cells = sample.map((row) => row.cells[at] ?? "");
-  const readNumber = numberReader(
-    path,
-    "its time",
-    sample.flatMap((row) => row.cells),
-  );
+  const readNumber = sampleReader(path, table, "its time");
   const readTime = timeReader(path, cells);
   const read = looksNumeric(cells[0])
     ? (row: Row) => readNumber(row.cells[at], row.line)

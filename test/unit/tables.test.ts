@@ -38,6 +38,10 @@ describe("a pulse file", () => {
     ],
     ["with the waveform first", `ppg;time\n${rows((i, value) => `${value};${i / 50}`)}`],
     ["with a comment among the rows", clean.replace("\n0.1,", "\n# pulse sensor moved\n0.1,")],
+    [
+      "with decimal commas that look like thousands",
+      `time;ppg\n${rows((i, value) => `${(i / 50).toFixed(3)};${value}0`)}`.replaceAll(".", ","),
+    ],
     ["as bare numbers", rows((_, value) => value), { rateHz: 50 }],
     ["as bare numbers with decimal commas", rows((_, value) => String(value).replace(".", ",")), { rateHz: 50 }],
     ["as an Empatica export", `1644233389.00\n50.000000\n${rows((_, value) => value)}`],
@@ -49,6 +53,7 @@ describe("a pulse file", () => {
   test.each([
     ["", /is empty/],
     ["ppg\n", /no samples/],
+    ["1644233389\n64\n5\n#DIV/0!\n", /line 4 has "#DIV/],
     ["ppg\n1\n2\n", /no time column.*--rate/],
     ["Dear diary\nnothing today\n", /no pulse column/],
     ["time,ppg\n0,1\n0.01,oops\n", /line 3 has "oops"/],

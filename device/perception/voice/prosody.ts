@@ -4,7 +4,7 @@ import { AUDIO_RATE_HZ } from "./spectrum.ts";
 
 const LOWEST_HZ = 65;
 const HIGHEST_HZ = 600;
-const MIN_CLARITY = 0.8;
+const MIN_CLARITY = 0.7;
 /** Pitch lives in the low harmonics, and a quarter of the samples cost a quarter as much. */
 const DECIMATION = 4;
 const PITCH_RATE_HZ = AUDIO_RATE_HZ / DECIMATION;

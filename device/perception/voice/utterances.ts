@@ -5,9 +5,10 @@ import { AUDIO_RATE_HZ } from "./spectrum.ts";
 const FRAME_S = GATE_SAMPLES / AUDIO_RATE_HZ;
 const frames = (seconds: number) => Math.round(seconds / FRAME_S);
 
-const OPEN_ABOVE = 0.4;
+const OPEN_ABOVE = 0.3;
 const STAY_OPEN_ABOVE = 0.15;
-const MIN_SPEECH_FRAMES = frames(0.2);
+/** Sneezes and barks fool the gate, but not for this long. */
+const MIN_SPEECH_FRAMES = frames(0.5);
 const MAX_PAUSE_FRAMES = frames(0.5);
 const MAX_UTTERANCE_FRAMES = frames(5);
 /** The gate reacts late, so the network also hears a little of what came before and after. */
