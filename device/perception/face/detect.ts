@@ -1,6 +1,7 @@
 import { sum } from "d3-array";
+import { clamp } from "../../../shared/numbers.ts";
 import { runOnPicture, type Session } from "../runtime.ts";
-import { type GreyPicture, sampleSquare } from "./picture.ts";
+import type { GreyPicture } from "./picture.ts";
 
 const INPUT_SIDE = 128;
 const MIN_SCORE = 0.6;
@@ -44,17 +45,15 @@ const ANCHORS: Point[] = [
 /** The faces in a picture, largest first. */
 export async function detectFaces(detector: Session, picture: GreyPicture): Promise<Detection[]> {
   const side = Math.max(picture.width, picture.height);
-  const whole = { centreX: picture.width / 2, centreY: picture.height / 2, side, turnRad: 0 };
-  const input = sampleSquare(picture, whole, INPUT_SIDE);
-  for (let i = 0; i < input.length; i++) input[i] = input[i] / 127.5 - 1;
+  const input = detectorInput(picture, side);
   const { places, scores } = await runOnPicture(detector, input, [INPUT_SIDE, INPUT_SIDE]);
 
   const scale = side / INPUT_SIDE;
   return blendOverlapping(candidates(places, scores))
     .map(({ score, values }) => {
       const point = (at: number) => ({
-        x: whole.centreX + (values[at] - INPUT_SIDE / 2) * scale,
-        y: whole.centreY + (values[at + 1] - INPUT_SIDE / 2) * scale,
+        x: picture.width / 2 + (values[at] - INPUT_SIDE / 2) * scale,
+        y: picture.height / 2 + (values[at + 1] - INPUT_SIDE / 2) * scale,
       });
       return {
         score,
@@ -66,6 +65,27 @@ export async function detectFaces(detector: Session, picture: GreyPicture): Prom
       };
     })
     .sort((a, b) => b.side - a.side);
+}
+
+/** The whole picture in a square, from -1 to 1. Four pixels stand for each value: the detector needs no finer. */
+function detectorInput({ width, height, pixels }: GreyPicture, side: number): Float32Array {
+  const taps = (length: number) =>
+    new Int32Array(2 * INPUT_SIDE).map((_, i) =>
+      clamp((length - side) / 2 + ((i + 0.5) * side) / (2 * INPUT_SIDE), 0, length - 1),
+    );
+  const [columns, rows] = [taps(width), taps(height)];
+  const input = new Float32Array(INPUT_SIDE * INPUT_SIDE);
+  for (let y = 0; y < INPUT_SIDE; y++) {
+    const upper = rows[2 * y] * width;
+    const lower = rows[2 * y + 1] * width;
+    for (let x = 0; x < INPUT_SIDE; x++) {
+      const left = columns[2 * x];
+      const right = columns[2 * x + 1];
+      input[y * INPUT_SIDE + x] =
+        (pixels[upper + left] + pixels[upper + right] + pixels[lower + left] + pixels[lower + right]) / 510 - 1;
+    }
+  }
+  return input;
 }
 
 function candidates(places: Float32Array, logits: Float32Array): Candidate[] {

@@ -15,7 +15,7 @@ export interface Square {
   turnRad: number;
 }
 
-const MAX_TAPS = 3;
+const MAX_TAPS = 2;
 
 /**
  * Reads a square into `size` x `size` values. Places outside the picture repeat its edge.
