@@ -31,7 +31,9 @@ export async function runDevice(options: Options, terminal: Terminal): Promise<v
   const bundle = options.bundle === undefined ? undefined : readBundle(options.bundle);
   const device = new Device({ dataDir: options.data, bundle, clock: systemClock, log: terminal.log });
   try {
-    const { sensors, seconds } = await openAsSensors(options, options.rate);
+    const { sensors, seconds } = await openAsSensors(options, options.rate, (doneS) =>
+      terminal.progress(`Checking the recordings: ${Math.floor(doneS / 60)} min read`),
+    );
     const spell: Spell = {
       startMs: statedStartMs ?? Math.max(0, Math.round(systemClock.utcMs() / SECOND_MS - seconds) * SECOND_MS),
       zone,

@@ -9,7 +9,7 @@ import { type PulseObservation, perceivePulse, rmssdMs } from "../perception/pul
 import { SpeechTally } from "../perception/tallies.ts";
 import { perceiveVoice, type VoiceObservation } from "../perception/voice/perceive.ts";
 import { openRecording } from "../sensors/recordings.ts";
-import type { Span } from "../sensors/samples.ts";
+import type { OnProgress, Span } from "../sensors/samples.ts";
 
 /** A shorter last window says too little. */
 const MIN_WINDOW_S = 5;
@@ -48,7 +48,7 @@ export interface Analysis {
 export interface AnalyzeOptions {
   cropped?: boolean;
   rateHz?: number;
-  onProgress?: (doneS: number) => void;
+  onProgress?: OnProgress;
 }
 
 export async function analyzeFile(file: string, models: Models, options: AnalyzeOptions = {}): Promise<Analysis> {

@@ -17,7 +17,8 @@ export function numberReader(path: string, column: string, sample: string[], sep
   // Spreadsheets separate with semicolons exactly where they write decimal commas.
   const commaIsDecimal = telling.some((cell) => DECIMAL_COMMA.test(cell)) || (separator === ";" && !commaIsThousands);
   return (cell = "", line) => {
-    if (PLAIN.test(cell) && Number.isFinite(Number(cell))) return Number(cell);
+    const value = Number(cell);
+    if (cell !== "" && Number.isFinite(value)) return value;
     if (MISSING.test(cell)) return Number.NaN;
     const text = plainSigns(cell);
     if (COMMA_OR_THOUSANDS.test(text) && commaIsDecimal === commaIsThousands) {

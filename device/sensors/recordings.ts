@@ -4,14 +4,14 @@ import { measureSeconds, probe } from "./ffmpeg.ts";
 import { MAX_RECORDING_DAYS, MAX_RECORDING_S } from "./limits.ts";
 import { readFrames, readSoundTrack } from "./media-file.ts";
 import { readPulseFile } from "./pulse-file.ts";
-import type { Sensors } from "./samples.ts";
+import type { OnProgress, Sensors } from "./samples.ts";
 import { readWav, wavSeconds } from "./wav-file.ts";
 
 export type SensorName = keyof Sensors;
 
 /** Each track is read only when asked. `seconds` reads it through, and so also finds damage. */
 export type Recording = {
-  [Name in SensorName]?: { samples: NonNullable<Sensors[Name]>; seconds(): Promise<number> };
+  [Name in SensorName]?: { samples: NonNullable<Sensors[Name]>; seconds(onProgress: OnProgress): Promise<number> };
 };
 
 const KINDS: Record<SensorName, FileKind[]> = { camera: ["video"], microphone: ["sound", "video"], pulse: ["pulse"] };
@@ -20,9 +20,12 @@ const KINDS: Record<SensorName, FileKind[]> = { camera: ["video"], microphone: [
 export async function openRecording(path: string, rateHz?: number): Promise<Recording> {
   checkFile(path);
   if (kindOf(path) === "pulse") {
-    return { pulse: { samples: readPulseFile(path, rateHz), seconds: () => pulseSeconds(path, rateHz) } };
+    return {
+      pulse: { samples: readPulseFile(path, rateHz), seconds: (onProgress) => pulseSeconds(path, rateHz, onProgress) },
+    };
   }
-  if (hasEnding(path, ".wav")) return { microphone: { samples: readWav(path), seconds: () => wavSeconds(path) } };
+  if (hasEnding(path, ".wav"))
+    return { microphone: { samples: readWav(path), seconds: (onProgress) => wavSeconds(path, onProgress) } };
   const { video, audio } = await probe(path);
   if (!video && !audio) throw badFile(path, "it holds neither picture nor sound", "Check that it plays");
   if (Math.max(video?.statedS ?? 0, audio?.statedS ?? 0) > MAX_RECORDING_S) throw tooLong(path, MAX_RECORDING_DAYS);
@@ -35,7 +38,8 @@ export async function openRecording(path: string, rateHz?: number): Promise<Reco
 /** Recordings standing in for sensors, checked from end to end, with the length of the longest. */
 export async function openAsSensors(
   paths: Partial<Record<SensorName, string>>,
-  rateHz?: number,
+  rateHz: number | undefined,
+  onProgress: OnProgress,
 ): Promise<{ sensors: Sensors; seconds: number }> {
   const sensors: Sensors = {};
   let seconds = 0;
@@ -48,14 +52,17 @@ export async function openAsSensors(
       throw badFile(path, `it is the wrong kind of file for --${name}`, nextStep);
     const track = (await openRecording(path, rateHz))[name];
     if (!track) throw badFile(path, `it has no ${name === "camera" ? "picture" : "sound"}`, nextStep);
-    seconds = Math.max(seconds, await track.seconds());
+    seconds = Math.max(seconds, await track.seconds(onProgress));
     Object.assign(sensors, { [name]: track.samples });
   }
   return { sensors, seconds };
 }
 
-async function pulseSeconds(path: string, rateHz?: number): Promise<number> {
+async function pulseSeconds(path: string, rateHz: number | undefined, onProgress: OnProgress): Promise<number> {
   let seconds = 0;
-  for await (const { timesS } of readPulseFile(path, rateHz)) seconds = timesS.at(-1) ?? seconds;
+  for await (const { timesS } of readPulseFile(path, rateHz)) {
+    seconds = timesS.at(-1) ?? seconds;
+    onProgress(seconds);
+  }
   return seconds;
 }

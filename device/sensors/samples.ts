@@ -29,3 +29,5 @@ export interface Sensors {
   microphone?: AsyncIterable<Sound>;
   pulse?: AsyncIterable<PulseSamples>;
 }
+
+export type OnProgress = (doneS: number) => void;

@@ -3,7 +3,7 @@ import { type AudioData, decoder } from "@audio/decode-wav";
 import { messageOf } from "../../shared/errors.ts";
 import { badFile, checkFile, cutOff } from "../files/file.ts";
 import { AUDIO_RATE_HZ } from "../perception/voice/spectrum.ts";
-import type { Sound } from "./samples.ts";
+import type { OnProgress, Sound } from "./samples.ts";
 
 /** Recorders that write to a pipe cannot know the length, and state one of about 2 GB or 4 GB. */
 const isPlaceholder = (bytes: number) => Math.abs(bytes - 2 ** 31) < 8192 || bytes > 2 ** 32 - 8192;
@@ -22,9 +22,12 @@ export async function* readWav(path: string): AsyncGenerator<Sound> {
   }
 }
 
-export async function wavSeconds(path: string): Promise<number> {
+export async function wavSeconds(path: string, onProgress: OnProgress): Promise<number> {
   let seconds = 0;
-  for await (const { channelData, sampleRate } of decodeWav(path)) seconds += channelData[0].length / sampleRate;
+  for await (const { channelData, sampleRate } of decodeWav(path)) {
+    seconds += channelData[0].length / sampleRate;
+    onProgress(seconds);
+  }
   return seconds;
 }
 

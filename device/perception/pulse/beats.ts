@@ -1,4 +1,4 @@
-import { median, quantile } from "d3-array";
+import { median } from "d3-array";
 import { butterworth } from "../filter.ts";
 
 export const GRID_HZ = 100;
@@ -38,7 +38,8 @@ function isMostlyStill(signal: Float64Array): boolean {
 
 /** Forwards and backwards, so that beats are not delayed. */
 function bandPass(signal: Float64Array): Float64Array {
-  const wave = signal.map((value) => value - signal[0]);
+  const wave = new Float64Array(signal.length);
+  for (let i = 0; i < wave.length; i++) wave[i] = signal[i] - signal[0];
   for (let pass = 0; pass < 2; pass++) {
     butterworth(wave, "highpass", LOWEST_HZ, GRID_HZ);
     butterworth(wave, "lowpass", HIGHEST_HZ, GRID_HZ);
@@ -55,7 +56,8 @@ function risingSlope(wave: Float64Array): Float64Array {
     slope[i] = wave[i + 1] - wave[i - 1];
     rising += Math.sign(slope[i]);
   }
-  return rising > 0 ? slope.map((value) => -value) : slope;
+  if (rising > 0) for (let i = 0; i < slope.length; i++) slope[i] = -slope[i];
+  return slope;
 }
 
 /** By autocorrelation of the upstrokes, flattened so that one jolt cannot outweigh the beats. */
@@ -67,7 +69,7 @@ function typicalPeriod(slope: Float64Array): number | undefined {
     rises[i] = Math.max(0, slope[i * step] + slope[i * step + step / 2]);
     mean += rises[i] / rises.length;
   }
-  const ceiling = quantile(rises, 0.95) ?? 0;
+  const ceiling = rises.toSorted()[Math.floor(0.95 * rises.length)];
   for (let i = 0; i < rises.length; i++) rises[i] = Math.min(rises[i], ceiling) - mean;
   // Beats vary in length, so blur them until neighbours overlap.
   butterworth(rises, "lowpass", 3, GRID_HZ / step);
@@ -100,11 +102,17 @@ function findUpstrokes(slope: Float64Array, period: number): number[] {
 
 function likenessToMean(slope: Float64Array, upstrokes: number[], period: number): number[] {
   const before = Math.round(0.3 * period);
-  const shapes = upstrokes.map((at) => unit(new Float64Array(period).map((_, i) => slope[at - before + i] ?? 0)));
+  const padded = new Float64Array(slope.length + period);
+  padded.set(slope, before);
+  const shapes = upstrokes.map((at) => unit(padded.slice(at, at + period)));
   const total = new Float64Array(period);
   for (const shape of shapes) for (let i = 0; i < period; i++) total[i] += shape[i];
-  // Each beat is compared with the others only, or a lone bump would match itself.
-  return shapes.map((shape) => dot(shape, unit(total.map((value, i) => value - shape[i]))));
+  // Each beat is compared with the sum of the others only, or a lone bump would match itself.
+  const totalSquared = dot(total, total);
+  return shapes.map((shape) => {
+    const overlap = dot(shape, total);
+    return (overlap - 1) / Math.sqrt(Math.max(1e-9, totalSquared - 2 * overlap + 1));
+  });
 }
 
 function localPeaks(values: Float64Array): number[] {
