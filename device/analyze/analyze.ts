@@ -3,7 +3,7 @@ import { round, roundOrNull } from "../../shared/numbers.ts";
 import { badFile, checkFile } from "../files/file.ts";
 import { ALL_KINDS, describeKinds, kindOf } from "../files/kinds.ts";
 import { EmotionMix, EXPRESSIONS, type Expression, type VoiceEmotion } from "../perception/emotions.ts";
-import { FaceWatcher, perceiveFaces, type Seen, seeCropped } from "../perception/face/perceive.ts";
+import { perceiveFaces, type Seen, seeCropped, seePicture } from "../perception/face/perceive.ts";
 import type { Models } from "../perception/models.ts";
 import { type PulseObservation, perceivePulse, rmssdMs } from "../perception/pulse/perceive.ts";
 import { SpeechTally } from "../perception/tallies.ts";
@@ -60,7 +60,7 @@ export async function analyzeFile(file: string, models: Models, options: Analyze
   if (kind === "picture") {
     // sharp is slow to load, and only pictures need it.
     const picture = await (await import("../sensors/picture-file.ts")).readPicture(file);
-    const seen = await (options.cropped ? seeCropped(picture, models) : new FaceWatcher(models).see(picture, 0));
+    const seen = await (options.cropped ? seeCropped : seePicture)(picture, models);
     return { file, face: await analyzeFaces([seen]) };
   }
 

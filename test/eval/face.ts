@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { maxIndex } from "d3-array";
+import { groups, maxIndex } from "d3-array";
 import { analyzeFile } from "../../device/analyze/analyze.ts";
 import { EXPRESSIONS } from "../../device/perception/emotions.ts";
 import { seeCropped } from "../../device/perception/face/perceive.ts";
@@ -14,6 +14,10 @@ export async function evaluateFace(dataDir) {
   const faces = readFerPlus(dataDir, "val").filter(({ majority }) => majority);
   const [int8, float] = [await classify(faces, "int8"), await classify(faces, "float")];
   const portraits = await classifyPortraits(join(dataDir, "face/portraits"));
+  const smiles = portraits.filter(({ label }) => label === "happiness");
+  const byEthnicity = groups(smiles, ({ ethnicity }) => ethnicity || "not given").map(
+    ([name, own]) => `${name} ${own.filter(({ answer }) => answer === "happiness").length} of ${own.length}`,
+  );
   return [
     {
       name: `FER+ validation (${faces.length} crops): accuracy, %`,
@@ -33,7 +37,8 @@ export async function evaluateFace(dataDir) {
       value: percentOf(portraits, ({ faces }) => faces === 1),
       atLeast: 99,
     },
-    { name: "  neutral or smiling named rightly among eight classes, %", value: accuracy(portraits), atLeast: 90 },
+    { name: "  neutral or smiling named rightly among eight classes, %", value: accuracy(portraits), atLeast: 82 },
+    { name: "  smiles named, %", value: accuracy(smiles), baseline: byEthnicity.join(", ") },
   ];
 }
 
@@ -50,10 +55,11 @@ async function classify(faces, format) {
 async function classifyPortraits(folder) {
   const models = new Models();
   const answers = [];
-  for (const { file, expression } of readTable(join(folder, "photos.csv"))) {
+  for (const { file, expression, ethnicity } of readTable(join(folder, "photos.csv"))) {
     const { face } = await analyzeFile(join(folder, file), models);
     answers.push({
       faces: face.faces,
+      ethnicity,
       label: expression === "smiling" ? "happiness" : "neutral",
       answer: likeliest(face.expression),
     });

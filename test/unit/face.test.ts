@@ -3,13 +3,14 @@ import { expect, test } from "vitest";
 import { EXPRESSIONS } from "../../device/perception/emotions.ts";
 import { detectFaces } from "../../device/perception/face/detect.ts";
 import { alignFace } from "../../device/perception/face/expression.ts";
-import { FaceWatcher, perceiveFaces, seeCropped } from "../../device/perception/face/perceive.ts";
+import { perceiveFaces, seeCropped, seePicture } from "../../device/perception/face/perceive.ts";
 import { sampleSquare } from "../../device/perception/face/picture.ts";
 import { Models } from "../../device/perception/models.ts";
+import { drawFaces } from "../../provisioning/simulation/face.ts";
 import { collect, emptyRoom, frames, portrait, twoFaces } from "../support/signals.ts";
 
 const models = new Models();
-const see = (picture, using = models) => new FaceWatcher(using).see(picture, 0);
+const see = (picture, using = models) => seePicture(picture, using);
 const named = ({ expression }) => expression && EXPRESSIONS[maxIndex(expression)];
 
 test("a smile and a straight face are told apart, in int8 as in float", async () => {
@@ -31,6 +32,17 @@ test("a tilted head is found and turned upright", async () => {
     pixels: new Uint8Array(turned),
   });
   expect(Math.abs(alignFace(face).turnRad + 0.35)).toBeLessThan(0.1);
+});
+
+test("a visitor who steps in beside a followed face is counted within two seconds", async () => {
+  const alone = drawFaces([{ centreX: 85, centreY: 120, radius: 40, smile: 1 }]);
+  const seen = await collect(
+    perceiveFaces(
+      frames(3, (atS) => (atS === 0 ? alone : twoFaces())),
+      models,
+    ),
+  );
+  expect([seen[0].faces, seen[10].faces, seen[14].faces]).toEqual([1, 2, 2]);
 });
 
 test("faces are counted, and no face gives no expression", async () => {

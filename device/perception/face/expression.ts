@@ -1,3 +1,4 @@
+import { EXPRESSIONS } from "../emotions.ts";
 import { runOnPicture, type Session } from "../runtime.ts";
 import type { Detection } from "./detect.ts";
 import { type GreyPicture, type Square, sampleSquare, standardise } from "./picture.ts";
@@ -10,6 +11,8 @@ const CENTRE_ABOVE_MIDFACE = 0.085;
 
 /** In grey levels. A flatter crop is a blank, and standardising it would only magnify noise. */
 const MIN_CONTRAST = 2;
+
+export type View = "plain" | "mirrored";
 
 /** The upright square that the expression network should see. */
 export function alignFace({ side, leftEye, rightEye, mouth }: Detection): Square {
@@ -30,7 +33,24 @@ export function cropFace(picture: GreyPicture, square: Square): Float32Array | n
   return standardise(crop) < MIN_CONTRAST ? null : crop;
 }
 
-/** Probabilities in the order of `EXPRESSIONS`. */
-export async function readExpression(network: Session, crop: Float32Array): Promise<Float32Array> {
-  return (await runOnPicture(network, crop, [CROP_SIDE, CROP_SIDE])).probabilities;
+/**
+ * Probabilities in the order of `EXPRESSIONS`. The network errs differently on a face and on its mirror image,
+ * so the mean of the two is the better reading.
+ */
+export async function readExpression(network: Session, crop: Float32Array, views: View[]): Promise<Float32Array> {
+  const mean = new Float32Array(EXPRESSIONS.length);
+  for (const view of views) {
+    const { probabilities } = await runOnPicture(network, view === "mirrored" ? mirror(crop.slice()) : crop, [
+      CROP_SIDE,
+      CROP_SIDE,
+    ]);
+    for (let i = 0; i < mean.length; i++) mean[i] += probabilities[i] / views.length;
+  }
+  return mean;
+}
+
+/** In place. */
+export function mirror(crop: Float32Array): Float32Array {
+  for (let at = 0; at < crop.length; at += CROP_SIDE) crop.subarray(at, at + CROP_SIDE).reverse();
+  return crop;
 }

@@ -1,13 +1,14 @@
 import type { Frame, Span } from "../../sensors/samples.ts";
 import type { Models } from "../models.ts";
 import { detectFaces } from "./detect.ts";
-import { alignFace, cropFace, readExpression } from "./expression.ts";
+import { alignFace, cropFace, readExpression, type View } from "./expression.ts";
 import type { GreyPicture, Square } from "./picture.ts";
 
-/** A second face can go unseen for this long. */
-const DETECT_EVERY_S = 1;
+/** A second face can go unseen for this long. Meanwhile it is still the first face that is read. */
+const DETECT_EVERY_S = 2;
 /** The face has moved or changed too much when its crop correlates less with the one last detected. */
 const MIN_LIKENESS = 0.85;
+const VIEWS: View[] = ["plain", "mirrored"];
 
 export interface Seen {
   faces: number;
@@ -17,41 +18,38 @@ export interface Seen {
 
 export type FaceObservation = Seen & Span;
 
-const NOBODY: Seen = { faces: 0, expression: null };
+interface Found {
+  faces: number;
+  square: Square;
+  crop: Float32Array;
+}
 
 /** Reads every frame's expression, but runs the costlier detector only when the face may have moved. */
 export class FaceWatcher {
   readonly #models: Models;
-  #detected: { atS: number; faces: number; square: Square; crop: Float32Array } | undefined;
+  #detected: Found | null = null;
+  #detectedAtS = 0;
+  #frames = 0;
 
   constructor(models: Models) {
     this.#models = models;
   }
 
   async see(picture: GreyPicture, atS: number): Promise<Seen> {
-    const crop = this.#follow(picture, atS) ?? (await this.#find(picture, atS));
-    if (!crop || !this.#detected) return NOBODY;
-    return {
-      faces: this.#detected.faces,
-      expression: await readExpression(await this.#models.session("expression"), crop),
-    };
+    let found = this.#follow(picture, atS);
+    if (!found) {
+      found = await findFace(picture, this.#models);
+      [this.#detected, this.#detectedAtS] = [found, atS];
+    }
+    // Frames are averaged later, so taking the views in turn gives both for the price of one.
+    return read(found, [VIEWS[this.#frames++ % VIEWS.length]], this.#models);
   }
 
-  #follow(picture: GreyPicture, atS: number): Float32Array | null {
+  #follow(picture: GreyPicture, atS: number): Found | null {
     const detected = this.#detected;
-    if (!detected || atS - detected.atS > DETECT_EVERY_S - 1e-6) return null;
+    if (!detected || atS - this.#detectedAtS > DETECT_EVERY_S - 1e-6) return null;
     const crop = cropFace(picture, detected.square);
-    return crop && likeness(crop, detected.crop) >= MIN_LIKENESS ? crop : null;
-  }
-
-  async #find(picture: GreyPicture, atS: number): Promise<Float32Array | null> {
-    this.#detected = undefined;
-    const faces = await detectFaces(await this.#models.session("detector"), picture);
-    if (faces.length === 0) return null;
-    const square = alignFace(faces[0]);
-    const crop = cropFace(picture, square);
-    if (crop) this.#detected = { atS, faces: faces.length, square, crop };
-    return crop;
+    return crop && likeness(crop, detected.crop) >= MIN_LIKENESS ? { ...detected, crop } : null;
   }
 }
 
@@ -60,16 +58,32 @@ export async function* perceiveFaces(frames: AsyncIterable<Frame>, models: Model
   for await (const { startS, endS, picture } of frames) yield { startS, endS, ...(await watcher.see(picture, startS)) };
 }
 
+export async function seePicture(picture: GreyPicture, models: Models): Promise<Seen> {
+  return read(await findFace(picture, models), VIEWS, models);
+}
+
 /** For a picture that is a face crop already. */
-export async function seeCropped(picture: GreyPicture, models: Models): Promise<Seen> {
+export function seeCropped(picture: GreyPicture, models: Models): Promise<Seen> {
   const { width, height } = picture;
-  const crop = cropFace(picture, {
-    centreX: width / 2,
-    centreY: height / 2,
-    side: Math.sqrt(width * height),
-    turnRad: 0,
-  });
-  return crop ? { faces: 1, expression: await readExpression(await models.session("expression"), crop) } : NOBODY;
+  const square = { centreX: width / 2, centreY: height / 2, side: Math.sqrt(width * height), turnRad: 0 };
+  const crop = cropFace(picture, square);
+  return read(crop && { faces: 1, square, crop }, VIEWS, models);
+}
+
+async function findFace(picture: GreyPicture, models: Models): Promise<Found | null> {
+  const detections = await detectFaces(await models.session("detector"), picture);
+  if (detections.length === 0) return null;
+  const square = alignFace(detections[0]);
+  const crop = cropFace(picture, square);
+  return crop && { faces: detections.length, square, crop };
+}
+
+async function read(found: Found | null, views: View[], models: Models): Promise<Seen> {
+  if (!found) return { faces: 0, expression: null };
+  return {
+    faces: found.faces,
+    expression: await readExpression(await models.session("expression"), found.crop, views),
+  };
 }
 
 function likeness(a: Float32Array, b: Float32Array): number {
