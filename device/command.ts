@@ -29,11 +29,11 @@ export async function runDevice(options: Options, terminal: Terminal): Promise<v
   const zone = readZone(options.zone);
   const statedStartMs = options.start === undefined ? undefined : readStart(options.start, zone);
   const bundle = options.bundle === undefined ? undefined : readBundle(options.bundle);
+  const { sensors, seconds } = await openAsSensors(options, options.rate, (doneS) =>
+    terminal.progress(`Checking the recordings: ${Math.floor(doneS / 60)} min read`),
+  );
   const device = new Device({ dataDir: options.data, bundle, clock: systemClock, log: terminal.log });
   try {
-    const { sensors, seconds } = await openAsSensors(options, options.rate, (doneS) =>
-      terminal.progress(`Checking the recordings: ${Math.floor(doneS / 60)} min read`),
-    );
     const spell: Spell = {
       startMs: statedStartMs ?? Math.max(0, Math.round(systemClock.utcMs() / SECOND_MS - seconds) * SECOND_MS),
       zone,

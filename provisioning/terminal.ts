@@ -8,7 +8,7 @@ export function openTerminal(): Terminal {
   const { stdout, stderr } = process;
   // A terminal rewrites one line; a log file gets a line now and then.
   const progressEveryMs = stderr.isTTY ? 200 : 3000;
-  let nextProgressMs = performance.now() + 1000;
+  let nextProgressMs = performance.now() + Math.max(1000, progressEveryMs);
   let showingProgress = false;
   const clearProgress = () => {
     if (showingProgress) stderr.write(CLEAR_LINE);

@@ -5,7 +5,7 @@ const MISSING = /^(|-|na|n\/a|#n\/a|nan|null|none)$/i;
 /** 1,234 could be either. */
 const COMMA_OR_THOUSANDS = /^[-+]?[1-9]\d{0,2},\d{3}$/;
 const DECIMAL_COMMA = /^[-+]?(\d*|\d{1,3}(\.\d{3})+),\d+(e[-+]?\d+)?$/i;
-const THOUSANDS_COMMAS = /^[-+]?\d{1,3}(,\d{3})+(\.\d+)?$/;
+const THOUSANDS_COMMAS = /^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/;
 
 /** Gives NaN for a missing value, and refuses anything else that is not a number. */
 export type NumberReader = (cell: string | undefined, line: number) => number;

@@ -1,4 +1,4 @@
-import { greatest, mean, sum } from "d3-array";
+import { greatest, sum } from "d3-array";
 import type { GapCause } from "../../shared/gaps.ts";
 import type { Sensors, Span } from "../sensors/samples.ts";
 import { EmotionMix, EXPRESSIONS, type Expressed } from "./emotions.ts";
@@ -127,8 +127,11 @@ function voiceMinute(observations: VoiceObservation[], durationS: number): Minut
 }
 
 function pulseMinute(observations: PulseObservation[], durationS: number): Minute["pulse"] {
-  const bpm = new Mean();
-  for (const window of observations) bpm.add(window.bpm, lengthS(window));
+  const [bpm, quality] = [new Mean(), new Mean()];
+  for (const window of observations) {
+    bpm.add(window.bpm, lengthS(window));
+    quality.add(window.quality, lengthS(window));
+  }
   return {
     seconds: sum(
       observations.filter((window) => window.bpm !== null),
@@ -137,6 +140,6 @@ function pulseMinute(observations: PulseObservation[], durationS: number): Minut
     gap: mainGap(observations, durationS, (window) => (window.bpm === null ? "poor-signal" : null)),
     bpm: bpm.value,
     rmssdMs: rmssdMs(observations),
-    quality: mean(observations, ({ quality }) => quality) ?? null,
+    quality: quality.value,
   };
 }

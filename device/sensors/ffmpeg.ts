@@ -117,10 +117,10 @@ export async function* decode(
   checkWhole(track, bytes / bytesPerSecond, complaint);
 }
 
-/** Reads through a track without decoding it, which is quick, and finds a cut-off file before any work is done. */
+/** Finds a cut-off file before any work is done. Pictures are slow to decode and are only counted; FLAC must be decoded. */
 export async function measureSeconds(track: Track): Promise<number> {
   let complaint = "";
-  const options = ["-map", `0:${track.index}`, "-c", "copy", "-progress", "pipe:1", "-f", "null", "-"];
+  const options = ["-map", `0:${track.index}`, "-c:v", "copy", "-progress", "pipe:1", "-f", "null", "-"];
   const progress = await text(run("ffmpeg", track.path, options, (said) => (complaint = said)));
   const seconds = Number([...progress.matchAll(/out_time_us=(\d+)/g)].at(-1)?.[1] ?? 0) / 1e6;
   checkWhole(track, seconds, complaint);

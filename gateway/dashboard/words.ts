@@ -13,6 +13,7 @@ export function intervalText(spread: Spread): string {
 export function ago(ms: number): string {
   const elapsedMs = Date.now() - ms;
   const size = Math.abs(elapsedMs);
+  if (size < MINUTE_MS) return "just now";
   const [unit, unitMs] =
     size < 2 * HOUR_MS
       ? (["minute", MINUTE_MS] as const)

@@ -14,8 +14,6 @@ const RANGE_MS: Record<RangeName, number> = {
 };
 const BUCKET_MINUTES = [1, 5, 10, 30, 60, 120, 360, 720, 1440];
 const MAX_BUCKETS = 400;
-/** A device that has gone quiet this recently shows as a gap up to now. Older data fills the chart instead. */
-const STILL_CURRENT_MS = 30 * DAY_MS;
 
 const AVERAGED = [
   "moodValence",
@@ -38,9 +36,11 @@ export async function timeline(store: Store, personId: string, range: RangeName,
     return (await query.orderBy("startMs", order).limit(1).executeTakeFirst())?.startMs ?? nowMs;
   };
   const [firstMs, lastMs] = [await edge("asc"), await edge("desc")];
-  const isCurrent = nowMs - lastMs < Math.min(RANGE_MS[range], STILL_CURRENT_MS, Math.max(HOUR_MS, lastMs - firstMs));
+  // A device that has lately gone quiet shows as a gap up to now. Long past data fills the chart instead.
+  const isCurrent = nowMs - lastMs < Math.min(RANGE_MS[range], Math.max(HOUR_MS, lastMs - firstMs));
   const endMs = Math.max(lastMs + 1, isCurrent ? nowMs - MINUTE_MS : 0);
-  const spanMs = range === "all" ? Math.max(endMs - firstMs, 10 * MINUTE_MS) : RANGE_MS[range];
+  // The time before the first summary is no gap.
+  const spanMs = Math.min(RANGE_MS[range], endMs - firstMs);
   const minutes = BUCKET_MINUTES.find((size) => spanMs / (size * MINUTE_MS) <= MAX_BUCKETS);
   const bucketMs = minutes ? minutes * MINUTE_MS : Math.ceil(spanMs / MAX_BUCKETS / DAY_MS) * DAY_MS;
   const fromMs = Math.floor((endMs - spanMs) / bucketMs) * bucketMs;

@@ -16,12 +16,12 @@ export async function evaluatePulse(dataDir) {
     {
       name: `At rest (BIDMC, ${rest.records} records): heart-rate error, bpm`,
       value: rest.errorBpm,
-      atMost: 1,
+      atMost: 0.45,
       baseline: "HeartPy 0.51",
     },
     { name: "  windows answered, %", value: 100 * rest.answered, atLeast: 95 },
-    { name: "  beat F1, %", value: 100 * rest.f1, atLeast: 97, baseline: "NeuroKit2 98.9" },
-    { name: "  RMSSD error, ms", value: rest.errorMs, atMost: 11.3, baseline: "HeartPy 11.3" },
+    { name: "  beat F1, %", value: 100 * rest.f1, atLeast: 98, baseline: "NeuroKit2 98.9" },
+    { name: "  RMSSD error, ms", value: rest.errorMs, atMost: 9, baseline: "HeartPy 11.3" },
     { name: "  minutes answered, %", value: 100 * rest.minutesAnswered, atLeast: 80 },
     {
       name: `Running (TROIKA, ${running.records} records): heart-rate error, bpm`,

@@ -31,9 +31,15 @@ export async function evaluateVoice(dataDir) {
     {
       name: `CREMA-D, unseen speakers (${actors.length} clips): mean recall, %`,
       value: sixWay(int8),
-      atLeast: 52,
+      atLeast: 62,
       baseline: `eGeMAPS 54; ${recalls(int8, VOICE_EMOTIONS)}`,
     },
+    ...["sex", "race"].flatMap((trait) =>
+      [...group(int8, (answer) => answer[trait])].map(([name, own]) => ({
+        name: `  ${name} (${new Set(own.map(({ speaker }) => speaker)).size} speakers), %`,
+        value: sixWay(own),
+      })),
+    ),
     { name: "  int8 less float, points", value: sixWay(int8) - sixWay(float), atLeast: -1, atMost: 1 },
     { name: "EmoDB, unseen speakers: mean recall, %", value: sixWay(german), baseline: "chance 16.7" },
     {
@@ -44,7 +50,7 @@ export async function evaluateVoice(dataDir) {
     {
       name: "  arousal: anger and happiness against sadness and neutral, AUC",
       value: areaUnderCurve(arousals("anger", "happiness"), arousals("sadness", "neutral")),
-      atLeast: 0.7,
+      atLeast: 0.74,
       baseline: "chance 0.5",
     },
     {
@@ -56,7 +62,7 @@ export async function evaluateVoice(dataDir) {
     {
       name: "Pitch within 20% of Praat, on frames both call voiced, %",
       value: await pitchAgreement(dataDir, "val"),
-      atLeast: 90,
+      atLeast: 92,
     },
   ];
 }
@@ -64,9 +70,9 @@ export async function evaluateVoice(dataDir) {
 async function listen(clips, format = "int8") {
   const models = new Models(format);
   const answers = [];
-  for (const { label, samples } of clips) {
+  for (const { samples, ...clip } of clips) {
     const { emotion, arousal } = await analyzeVoice(perceiveVoice([samples], models));
-    answers.push({ label, answer: likeliest(emotion), arousal });
+    answers.push({ ...clip, answer: likeliest(emotion), arousal });
   }
   return answers;
 }

@@ -45,7 +45,7 @@ export function expectOneClearLine({ status, stderr }, pattern) {
     stderr
       .trim()
       .split("\n")
-      .filter((line) => !/^(File \d|Connected)/.test(line)),
+      .filter((line) => !/^(File \d|Checking)/.test(line)),
   ).toHaveLength(1);
   expect(status).toBe(1);
 }

@@ -10,6 +10,9 @@ export type Corpus = "cremad" | "emodb" | "ravdess" | "noise";
 export interface Clip {
   speaker: string;
   label: string;
+  /** As the corpus gives them, where it does. */
+  sex?: string;
+  race?: string;
   samples: Float32Array;
 }
 
@@ -31,7 +34,13 @@ export async function* readClips(dataDir: string, corpus: Corpus, split: "train"
     const opus = files.get(row.file);
     if (!opus) throw new Error(`${row.file} is in no archive under ${folder}`);
     const { channelData } = await decoder.decodeFile(opus);
-    yield { speaker: row.speaker, label: OUR_NAMES[row.label] ?? row.label, samples: channelData[0] };
+    yield {
+      speaker: row.speaker,
+      sex: row.sex,
+      race: row.race,
+      label: OUR_NAMES[row.label] ?? row.label,
+      samples: channelData[0],
+    };
   }
   decoder.free();
 }
