@@ -25,6 +25,7 @@ export const summarySchema = z.strictObject({
   pitchHz: z.number().positive().nullable(),
   speechLevelDbfs: z.number().nullable(),
   faceSeconds: seconds,
+  loneFaceSeconds: seconds,
   speechSeconds: seconds,
   pulseSeconds: seconds,
   faceGap: gap,

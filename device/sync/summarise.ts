@@ -28,6 +28,7 @@ export function summarise({ durationS, face, voice, pulse }: Minute, moment: Mom
     pitchHz: roundOrNull(voice.pitchHz, 0),
     speechLevelDbfs: roundOrNull(voice.levelDbfs, 0),
     faceSeconds: round(face.seconds, 1),
+    loneFaceSeconds: round(face.usableSeconds, 1),
     speechSeconds: round(voice.seconds, 1),
     pulseSeconds: round(pulse.seconds, 1),
     faceGap: face.gap,

@@ -24,7 +24,9 @@ const AVERAGED = [
   "arousal",
   "heartRateBpm",
 ] as const;
-const ADDED = ["durationS", "faceSeconds", "speechSeconds", "pulseSeconds"] as const;
+/** A face beside another is present, but is no observation of this person. */
+const OBSERVED = { face: "loneFaceSeconds", speech: "speechSeconds", pulse: "pulseSeconds" } as const;
+const ADDED = ["durationS", ...Object.values(OBSERVED)] as const;
 
 type Averaged = (typeof AVERAGED)[number];
 type Part = Awaited<ReturnType<typeof readParts>>[number];
@@ -71,9 +73,10 @@ function readParts(store: Store, personId: string, fromMs: number, bucketMs: num
 }
 
 function merge(startMs: number, parts: Part[]): Bucket {
+  const total = (column: Averaged | (typeof ADDED)[number]) => sum(parts, (part) => part[column]);
   const mean = (column: Averaged) => {
     const count = sum(parts, (part) => part[`${column}Count`]);
-    return count > 0 ? round(sum(parts, (part) => part[column]) / count, 3) : null;
+    return count > 0 ? round(total(column) / count, 3) : null;
   };
   // Neighbouring minutes share their error, so the mean of many is no surer than one.
   const spread = (column: "moodValence" | "moodArousal"): Spread | null => {
@@ -81,8 +84,6 @@ function merge(startMs: number, parts: Part[]): Bucket {
     return middle === null || sd === null ? null : { mean: middle, sd };
   };
   const coverage = (sense: Sense): Coverage => {
-    // A face beside another is present, but is not an observation of this person.
-    const ownPerson = parts.filter((part) => part[`${sense}Gap`] !== "several-faces");
     const withGaps = parts.filter((part) => part[`${sense}Gap`]);
     const causes = rollups(
       withGaps,
@@ -90,19 +91,13 @@ function merge(startMs: number, parts: Part[]): Bucket {
       (part) => part[`${sense}Gap`],
     );
     return {
-      seconds: round(
-        sum(ownPerson, (part) => part[`${sense}Seconds`]),
-        1,
-      ),
+      seconds: round(total(OBSERVED[sense]), 1),
       gap: greatest(causes, ([, seconds]) => seconds)?.[0] ?? null,
     };
   };
   return {
     startMs,
-    summarisedSeconds: round(
-      sum(parts, ({ durationS }) => durationS),
-      1,
-    ),
+    summarisedSeconds: round(total("durationS"), 1),
     mood: spread("moodValence"),
     affectValence: mean("valence"),
     moodArousal: spread("moodArousal"),

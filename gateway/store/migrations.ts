@@ -34,7 +34,15 @@ async function createTables({ schema }: Kysely<unknown>): Promise<void> {
       .addColumn("personId", "text", pointsTo("people.id"))
       .addColumn("startMs", "bigint", required)
       .addColumn("calibrated", "integer", required)
-      .$call(columns("double precision", required, ["durationS", "faceSeconds", "speechSeconds", "pulseSeconds"]))
+      .$call(
+        columns("double precision", required, [
+          "durationS",
+          "faceSeconds",
+          "loneFaceSeconds",
+          "speechSeconds",
+          "pulseSeconds",
+        ]),
+      )
       .$call(columns("double precision", optional, ["valence", "valenceSd", "arousal", "arousalSd"]))
       .$call(columns("double precision", optional, ["moodValence", "moodValenceSd", "moodArousal", "moodArousalSd"]))
       .$call(

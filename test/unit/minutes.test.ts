@@ -62,7 +62,7 @@ test("an empty room, silence and a flat pulse give causes and no values", async 
 
 test("two faces count as presence, but move no estimate", async () => {
   expect(await summaries({ camera: frames(6, twoFaces) })).toMatchObject([
-    { faceSeconds: 6, faceGap: "several-faces", valence: null },
+    { faceSeconds: 6, loneFaceSeconds: 0, faceGap: "several-faces", valence: null },
   ]);
 });
 
