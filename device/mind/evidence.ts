@@ -1,7 +1,7 @@
 // How much a minute of each sensor says. These are cautious judgements, not fitted to anyone's feelings.
 import { clamp } from "../../shared/numbers.ts";
 import type { Expressed } from "../perception/emotions.ts";
-import type { Minute } from "../perception/minutes.ts";
+import type { Minute } from "../perception/minute.ts";
 import type { Estimate } from "./gaussian.ts";
 import type { Moment } from "./mind.ts";
 

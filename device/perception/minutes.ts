@@ -1,8 +1,10 @@
-import { greatest, sum } from "d3-array";
+import { greatest, mean, sum } from "d3-array";
 import type { GapCause } from "../../shared/gaps.ts";
 import type { Sensors, Span } from "../sensors/samples.ts";
-import { EmotionMix, EXPRESSIONS, type Expressed } from "./emotions.ts";
+import { EmotionMix, EXPRESSIONS } from "./emotions.ts";
 import { type FaceObservation, perceiveFaces } from "./face/perceive.ts";
+import { isLoneFace, movementOf, sceneOf } from "./face/tally.ts";
+import type { Minute } from "./minute.ts";
 import type { Models } from "./models.ts";
 import { type PulseObservation, perceivePulse, rmssdMs } from "./pulse/perceive.ts";
 import { Mean, SpeechTally } from "./tallies.ts";
@@ -11,22 +13,6 @@ import { perceiveVoice, type VoiceObservation } from "./voice/perceive.ts";
 const MINUTE_S = 60;
 const MIN_LAST_MINUTE_S = 5;
 const MIN_GAP_S = 0.5;
-
-interface Presence {
-  seconds: number;
-  /** The main reason for the time that gave no evidence. */
-  gap: GapCause | null;
-}
-
-/** All that is kept of a minute's pictures, sound and pulse. */
-export interface Minute {
-  startS: number;
-  durationS: number;
-  /** With two faces in view we cannot tell whose is whose, so those seconds are present but not usable. */
-  face: Presence & { usableSeconds: number; expressed: Expressed | null };
-  voice: Presence & { expressed: Expressed | null; pitchHz: number | null; levelDbfs: number | null };
-  pulse: Presence & { bpm: number | null; rmssdMs: number | null; quality: number | null };
-}
 
 /** Runs the senses side by side until all have ended. None reads ahead of the minute, so memory is bounded. */
 export async function* perceiveMinutes(sensors: Sensors, models: Models): AsyncGenerator<Minute> {
@@ -100,7 +86,8 @@ function mainGap<Observation extends Span>(
 
 function faceMinute(observations: FaceObservation[], durationS: number): Minute["face"] {
   const mix = new EmotionMix(EXPRESSIONS);
-  for (const seen of observations) if (seen.faces === 1 && seen.expression) mix.add(seen.expression, lengthS(seen));
+  const lone = observations.filter(isLoneFace);
+  for (const seen of lone) mix.add(seen.expression, lengthS(seen));
   return {
     seconds: sum(
       observations.filter(({ faces }) => faces > 0),
@@ -110,7 +97,10 @@ function faceMinute(observations: FaceObservation[], durationS: number): Minute[
       faces === 0 ? "no-face" : faces > 1 ? "several-faces" : null,
     ),
     usableSeconds: mix.weight,
+    frames: lone.length,
     expressed: mix.expressed(),
+    movement: movementOf(lone),
+    scene: sceneOf(lone),
   };
 }
 
@@ -141,5 +131,6 @@ function pulseMinute(observations: PulseObservation[], durationS: number): Minut
     bpm: bpm.value,
     rmssdMs: rmssdMs(observations),
     quality: quality.value,
+    motionG: mean(observations, ({ motionG }) => motionG) ?? null,
   };
 }

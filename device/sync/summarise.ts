@@ -3,7 +3,7 @@ import type { Summary } from "../../shared/summary.ts";
 import type { Evidence } from "../mind/dimension.ts";
 import type { Estimate } from "../mind/gaussian.ts";
 import type { Moment, Outcome } from "../mind/mind.ts";
-import type { Minute } from "../perception/minutes.ts";
+import type { Minute } from "../perception/minute.ts";
 
 export function summarise({ durationS, face, voice, pulse }: Minute, moment: Moment, outcome: Outcome): Summary {
   const [valence, valenceSd] = ifObserved(moment.valence, outcome.valence.affect);

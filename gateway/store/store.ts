@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { Kysely, Migrator, SqliteAdapter, SqliteDialect } from "kysely";
 import { InsulaError, messageOf, systemCodeOf } from "../../shared/errors.ts";
-import { MIGRATIONS } from "./migrations.ts";
+import { MIGRATIONS } from "./migrations/all.ts";
 import type { Population, Tables } from "./schema.ts";
 
 export type Store = Kysely<Tables>;

@@ -1,4 +1,4 @@
-import type { Minute } from "../../device/perception/minutes.ts";
+import type { Minute } from "../../device/perception/minute.ts";
 import { clamp } from "../../shared/numbers.ts";
 import { seededRandom } from "../../shared/random.ts";
 
@@ -50,6 +50,9 @@ export function* liveLife(life: Life, firstHour: number): Generator<Minute> {
       face: {
         seconds: faceS,
         usableSeconds: hasVisitor ? 0 : faceS,
+        frames: hasVisitor ? 0 : 5 * faceS,
+        movement: null,
+        scene: null,
         gap: hasVisitor ? "several-faces" : "no-face",
         expressed:
           faceS > 0 && !hasVisitor
@@ -68,10 +71,11 @@ export function* liveLife(life: Life, firstHour: number): Generator<Minute> {
             seconds: 60,
             gap: null,
             quality: 0.95,
+            motionG: null,
             bpm: life.restingBpm + 30 * arousal - (awake ? 0 : 6) + random.normal(0, 2),
             rmssdMs: 35 * Math.exp(random.normal(-arousal, 0.15)),
           }
-        : { seconds: 0, gap: "poor-signal", quality: 0.4, bpm: null, rmssdMs: null },
+        : { seconds: 0, gap: "poor-signal", quality: 0.4, motionG: null, bpm: null, rmssdMs: null },
     };
   }
 }

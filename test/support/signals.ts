@@ -32,8 +32,16 @@ export function minuteAt(index, { valence = 0.3, bpm = 70 } = {}) {
   return {
     startS: 60 * index,
     durationS: 60,
-    face: { seconds: 60, usableSeconds: 60, gap: null, expressed: { valence, arousal: 0 } },
+    face: {
+      seconds: 60,
+      usableSeconds: 60,
+      gap: null,
+      expressed: { valence, arousal: 0 },
+      frames: 300,
+      movement: 0.1,
+      scene: { brightness: 0.5, centreX: 0.5, centreY: 0.5, size: 0.2 },
+    },
     voice: { seconds: 0, gap: "no-sensor", expressed: null, pitchHz: null, levelDbfs: null },
-    pulse: { seconds: 60, gap: null, bpm, rmssdMs: 30, quality: 0.95 },
+    pulse: { seconds: 60, gap: null, bpm, rmssdMs: 30, quality: 0.95, motionG: null },
   };
 }

@@ -1,8 +1,10 @@
+import { mean } from "d3-array";
 import type { Frame, Span } from "../../sensors/samples.ts";
+import type { Scene } from "../minute.ts";
 import type { Models } from "../models.ts";
 import { detectFaces } from "./detect.ts";
 import { alignFace, cropFace, readExpression, type View } from "./expression.ts";
-import type { GreyPicture, Square } from "./picture.ts";
+import { type GreyPicture, type Square, sampleSquare } from "./picture.ts";
 
 /** A second face can go unseen for this long. Meanwhile it is still the first face that is read. */
 const DETECT_EVERY_S = 2;
@@ -14,6 +16,7 @@ export interface Seen {
   faces: number;
   /** Of the largest face, in the order of `EXPRESSIONS`. */
   expression: Float32Array | null;
+  scene: Scene | null;
 }
 
 export type FaceObservation = Seen & Span;
@@ -22,6 +25,7 @@ interface Found {
   faces: number;
   square: Square;
   crop: Float32Array;
+  scene: Scene;
 }
 
 /** Reads every frame's expression, but runs the costlier detector only when the face may have moved. */
@@ -67,7 +71,7 @@ export function seeCropped(picture: GreyPicture, models: Models): Promise<Seen> 
   const { width, height } = picture;
   const square = { centreX: width / 2, centreY: height / 2, side: Math.sqrt(width * height), turnRad: 0 };
   const crop = cropFace(picture, square);
-  return read(crop && { faces: 1, square, crop }, VIEWS, models);
+  return read(crop && { faces: 1, square, crop, scene: sceneAround(square, picture) }, VIEWS, models);
 }
 
 async function findFace(picture: GreyPicture, models: Models): Promise<Found | null> {
@@ -75,13 +79,23 @@ async function findFace(picture: GreyPicture, models: Models): Promise<Found | n
   if (detections.length === 0) return null;
   const square = alignFace(detections[0]);
   const crop = cropFace(picture, square);
-  return crop && { faces: detections.length, square, crop };
+  return crop && { faces: detections.length, square, crop, scene: sceneAround(square, picture) };
+}
+
+function sceneAround(square: Square, picture: GreyPicture): Scene {
+  return {
+    brightness: (mean(sampleSquare(picture, square, 6)) ?? 0) / 255,
+    centreX: square.centreX / picture.width,
+    centreY: square.centreY / picture.height,
+    size: square.side / picture.width,
+  };
 }
 
 async function read(found: Found | null, views: View[], models: Models): Promise<Seen> {
-  if (!found) return { faces: 0, expression: null };
+  if (!found) return { faces: 0, expression: null, scene: null };
   return {
     faces: found.faces,
+    scene: found.scene,
     expression: await readExpression(await models.session("expression"), found.crop, views),
   };
 }

@@ -24,6 +24,7 @@ export interface PulseObservation extends Span {
   beatsS: number[];
   /** Between the lengths of successive clean beats. */
   differencesMs: number[];
+  motionG: number | null;
 }
 
 export async function* perceivePulse(pulse: AsyncIterable<PulseSamples>): AsyncGenerator<PulseObservation> {
@@ -38,9 +39,11 @@ export function rmssdMs(observations: PulseObservation[]): number | null {
 }
 
 function observe({ startS, endS, signal, signalStartS, accelerations }: PulseWindow): PulseObservation {
-  const withheld = { startS, endS, quality: 0, bpm: null, beatsS: [], differencesMs: [] };
+  const gravity = mean(accelerations);
+  const motionG = gravity ? (deviation(accelerations) ?? 0) / gravity : null;
+  const withheld = { startS, endS, motionG, quality: 0, bpm: null, beatsS: [], differencesMs: [] };
   if (signal.length < MIN_SIGNAL_S * GRID_HZ) return withheld;
-  if ((deviation(accelerations) ?? 0) > MAX_MOTION * (mean(accelerations) ?? 0)) return withheld;
+  if ((motionG ?? 0) > MAX_MOTION) return withheld;
 
   const beats = findBeats(signal).map(({ at, likeness }) => ({ atS: signalStartS + at / GRID_HZ, likeness }));
   const inside = beats.filter(({ atS }) => atS >= startS && atS < endS);
@@ -61,6 +64,7 @@ function observe({ startS, endS, signal, signalStartS, accelerations }: PulseWin
   return {
     startS,
     endS,
+    motionG,
     quality,
     bpm: (60 * regular.length) / regularS,
     beatsS: inside.map(({ atS }) => atS),

@@ -1,0 +1,42 @@
+import type { GapCause } from "../../shared/gaps.ts";
+import type { Expressed } from "./emotions.ts";
+
+export interface Presence {
+  seconds: number;
+  /** The main reason for the time that gave no evidence. */
+  gap: GapCause | null;
+}
+
+/** Where a face sat and how it was lit. These tell of the place, not of the person's feelings. */
+export interface Scene {
+  /** The face's mean grey level, from 0 to 1. */
+  brightness: number;
+  /** As shares of the frame's width and height; the size is a share of its width. */
+  centreX: number;
+  centreY: number;
+  size: number;
+}
+
+/** All that is kept of a minute's pictures, sound and pulse. */
+export interface Minute {
+  startS: number;
+  durationS: number;
+  face: Presence & {
+    /** With two faces in view we cannot tell whose is whose, so those seconds are present but not usable. */
+    usableSeconds: number;
+    /** How many frames the usable seconds were read from. */
+    frames: number;
+    expressed: Expressed | null;
+    /** How much the expression changes in a second, from 0 (not at all) to 1 (wholly). */
+    movement: number | null;
+    scene: Scene | null;
+  };
+  voice: Presence & { expressed: Expressed | null; pitchHz: number | null; levelDbfs: number | null };
+  pulse: Presence & {
+    bpm: number | null;
+    rmssdMs: number | null;
+    quality: number | null;
+    /** The SD of acceleration as a share of gravity; null with no accelerometer. */
+    motionG: number | null;
+  };
+}
