@@ -5,15 +5,14 @@ import { InsulaError } from "../shared/errors.ts";
 import type { Source } from "../shared/messages.ts";
 import type { Log } from "../shared/terminal.ts";
 import { type Clock, SECOND_MS } from "../shared/time.ts";
-import { momentOf } from "./mind/evidence.ts";
-import { initialMind, MIND_VERSION, type MindState, stepMind } from "./mind/mind.ts";
+import { initialMind, MIND_VERSION, type MindState } from "./mind/mind.ts";
 import type { Minute } from "./perception/minute.ts";
 import { perceiveMinutes } from "./perception/minutes.ts";
 import { Models } from "./perception/models.ts";
 import type { Sensors } from "./sensors/samples.ts";
 import { Outbox } from "./sync/outbox.ts";
 import { DeviceStore } from "./sync/store.ts";
-import { summarise } from "./sync/summarise.ts";
+import { takeMinute } from "./sync/summarise.ts";
 import { Uplink } from "./sync/uplink.ts";
 
 export interface DeviceOptions {
@@ -87,14 +86,9 @@ export class Device {
       let mind = store.load<MindState>("mind") ?? initialMind();
       for (const minute of fresh) {
         const utcMs = startMs + minute.startS * SECOND_MS;
-        const moment = momentOf(utcMs, minute);
-        const { state, outcome } = stepMind(mind, moment);
-        mind = state;
-        this.#outbox.add(
-          "summary",
-          { ...stamp, utcMs, monotonicMs: this.#clock.monotonicMs() },
-          summarise(minute, moment, outcome),
-        );
+        const taken = takeMinute(mind, minute, { utcMs, zone: context.zone });
+        mind = taken.mind;
+        this.#outbox.add("summary", { ...stamp, utcMs, monotonicMs: this.#clock.monotonicMs() }, taken.summary);
         if (replayId) store.save(`played ${replayId}`, minute.startS + minute.durationS);
       }
       store.save("mind", mind);

@@ -8,7 +8,7 @@ import { createServer } from "./api/server.ts";
 import { startBroker } from "./broker/broker.ts";
 import { ingest } from "./ingest/ingest.ts";
 import { issueToken } from "./store/accounts.ts";
-import { assignmentsOf } from "./store/people.ts";
+import { assignmentOf } from "./store/devices.ts";
 import { populationOf, type Store } from "./store/store.ts";
 
 export interface GatewayOptions {
@@ -47,7 +47,7 @@ export async function startGateway({
     host,
     port: mqttPort,
     credentials,
-    isEnrolled: async (deviceId) => (await assignmentsOf(store, deviceId)).size > 0,
+    isEnrolled: async (deviceId) => Boolean(await assignmentOf(store, deviceId)),
     onBatch: (deviceId, payload) => ingest(store, population, { deviceId, payload, receivedMs: clock.utcMs() }),
     log,
   }).catch((error) => {

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { hasAccounts } from "../gateway/store/accounts.ts";
-import { hasPerson } from "../gateway/store/people.ts";
+import { hasPerson, PERSON_ID } from "../gateway/store/people.ts";
 import { type Bundle, gatewayUrlSchema } from "../shared/bundle.ts";
 import { InsulaError, messageOf, systemCodeOf } from "../shared/errors.ts";
 import type { Terminal } from "../shared/terminal.ts";
@@ -8,8 +8,6 @@ import { MINUTE_MS, systemClock } from "../shared/time.ts";
 import { Site } from "./site.ts";
 
 const FIRST_LINK_MINUTES = 15;
-/** Any printable text, but not only dots, which a browser would read as a path. */
-const PERSON_ID = /^(?!\.+$)(?!\s)\P{Cc}{1,64}(?<!\s)$/u;
 
 export async function runGateway(
   { data, ...listening }: { data: string; host: string; httpPort: number; mqttPort: number },

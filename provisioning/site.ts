@@ -1,7 +1,7 @@
-import { randomUUID } from "node:crypto";
+import { randomUUID, X509Certificate } from "node:crypto";
 import { hostname, networkInterfaces } from "node:os";
 import type { Gateway, GatewayOptions } from "../gateway/gateway.ts";
-import { assignDevice } from "../gateway/store/people.ts";
+import { assignDevice } from "../gateway/store/devices.ts";
 import type { Population } from "../gateway/store/schema.ts";
 import { openOrCreateStore, type Store } from "../gateway/store/store.ts";
 import type { Bundle } from "../shared/bundle.ts";
@@ -34,7 +34,12 @@ export class Site {
     const credentials = await this.#authority.forDevice(deviceId, nowMs);
     const bundle: Bundle = { version: 1, gatewayUrl, deviceId, assignmentId, simulated, ...credentials };
     deliver(bundle);
-    await assignDevice(this.store, { id: assignmentId, deviceId, personId, startedMs: nowMs });
+    const certifiedUntilMs = Date.parse(new X509Certificate(credentials.certificatePem).validTo);
+    await this.store
+      .transaction()
+      .execute((transaction) =>
+        assignDevice(transaction, { id: assignmentId, deviceId, personId, startedMs: nowMs, certifiedUntilMs }),
+      );
     return bundle;
   }
 

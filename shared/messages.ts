@@ -1,17 +1,8 @@
 import { IANAZone } from "luxon";
 import { z } from "zod";
-import { summarySchema } from "./summary.ts";
 
 export const MAX_BATCH_RECORDS = 250;
 export const MAX_BATCH_BYTES = 1_000_000;
-
-/** Every kind of record shares the envelope, the outbox and the receipts. A new kind is a line here. */
-export const RECORD_KINDS = {
-  summary: { version: 1, urgent: false, body: summarySchema },
-} as const;
-
-export type RecordKind = keyof typeof RECORD_KINDS;
-export type Body<Kind extends RecordKind> = z.infer<(typeof RECORD_KINDS)[Kind]["body"]>;
 
 const name = z.string().min(1).max(64);
 const sequence = z.int().positive();

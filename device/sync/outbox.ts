@@ -1,12 +1,6 @@
 import { randomUUID } from "node:crypto";
-import {
-  type Body,
-  type Envelope,
-  MAX_BATCH_RECORDS,
-  type Range,
-  RECORD_KINDS,
-  type RecordKind,
-} from "../../shared/messages.ts";
+import { type Envelope, MAX_BATCH_RECORDS, type Range } from "../../shared/messages.ts";
+import { type Body, RECORD_KINDS, type RecordKind } from "../../shared/records.ts";
 import { type Clock, DAY_MS } from "../../shared/time.ts";
 import type { DeviceStore } from "./store.ts";
 

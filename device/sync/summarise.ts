@@ -1,11 +1,34 @@
 import { round, roundOrNull } from "../../shared/numbers.ts";
+import type { Rating, SelfReport } from "../../shared/self-report.ts";
 import type { Summary } from "../../shared/summary.ts";
 import type { Evidence } from "../mind/dimension.ts";
+import { momentOf } from "../mind/evidence.ts";
 import type { Estimate } from "../mind/gaussian.ts";
-import type { Moment, Outcome } from "../mind/mind.ts";
+import { type MindState, type Moment, type Outcome, stepMind } from "../mind/mind.ts";
 import type { Minute } from "../perception/minute.ts";
 
-export function summarise({ durationS, face, voice, pulse }: Minute, moment: Moment, outcome: Outcome): Summary {
+export interface When {
+  utcMs: number;
+  zone: string;
+}
+
+/** Steps the mind over a minute that began at `when`. */
+export function takeMinute(mind: MindState, minute: Minute, when: When): { mind: MindState; summary: Summary } {
+  const moment = momentOf(when.utcMs, minute);
+  const { state, outcome } = stepMind(mind, moment);
+  return { mind: state, summary: summarise(minute, moment, outcome) };
+}
+
+export function takeReport(mind: MindState, rating: Rating, when: When): { mind: MindState; report: SelfReport } {
+  const evidence = (report: number | null) => ({ report: report ?? undefined });
+  const moment = { atMs: when.utcMs, valence: evidence(rating.valence), arousal: evidence(rating.arousal) };
+  const { state, outcome } = stepMind(mind, moment);
+  const { mean, variance } = outcome.valence.predictedReport;
+  const predicted = { valence: mean, sd: Math.sqrt(variance) };
+  return { mind: state, report: { ...rating, predicted, predictedFromReports: predicted } };
+}
+
+function summarise({ durationS, face, voice, pulse }: Minute, moment: Moment, outcome: Outcome): Summary {
   const [valence, valenceSd] = ifObserved(moment.valence, outcome.valence.affect);
   const [arousal, arousalSd] = ifObserved(moment.arousal, outcome.arousal.affect);
   const [moodValence, moodValenceSd] = ifObserved(moment.valence, outcome.valence.mood);

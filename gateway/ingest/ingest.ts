@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { joinConsent } from "../../shared/consent.ts";
 import {
   batchSchema,
   type Envelope,
@@ -7,17 +8,22 @@ import {
   MAX_BATCH_BYTES,
   MAX_BATCH_RECORDS,
   parseJson,
-  RECORD_KINDS,
   type Reply,
   toRanges,
 } from "../../shared/messages.ts";
-import type { Summary } from "../../shared/summary.ts";
-import { assignmentsOf } from "../store/people.ts";
+import { type Body, RECORD_KINDS, type RecordKind } from "../../shared/records.ts";
+import { assignmentOf } from "../store/devices.ts";
+import { changeConsent } from "../store/people.ts";
 import type { Population, Tables } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 
 type Unread = z.infer<typeof identitySchema>;
-type Accepted = { envelope: Omit<Envelope, "body">; personId: string; summary: Summary };
+type Accepted = {
+  [Kind in RecordKind]: Omit<Envelope, "kind" | "body"> & { kind: Kind; body: Body<Kind> };
+}[RecordKind];
+
+/** A record that has just been stored for the first time. */
+export type Filed = Accepted & { recordId: number };
 
 export interface Delivery {
   /** From the certificate, never from the message. */
@@ -38,19 +44,21 @@ export async function ingest(
   if (batch.some(({ source }) => (source === "simulated") !== (population === "simulated"))) {
     return { refused: `this gateway holds only ${population} people` };
   }
+  const assignment = await assignmentOf(store, deviceId);
+  if (!assignment) return { refused: "this device is revoked" };
 
-  const people = await assignmentsOf(store, deviceId);
   const accepted: Accepted[] = [];
   const setAside: Tables["setAside"][] = [];
   for (const record of batch) {
-    const result = read(record, people);
+    const result = read(record, assignment.id);
     const { storeId, sequence, bootId } = record;
     if (typeof result !== "string") accepted.push(result);
     else
       setAside.push({ deviceId, storeId, sequence, bootId, receivedMs, problem: result, json: JSON.stringify(record) });
   }
   await store.transaction().execute(async (transaction) => {
-    if (accepted.length > 0) await insertNew(transaction, accepted, receivedMs);
+    if (accepted.length > 0)
+      await fileBodies(transaction, assignment.personId, await insertNew(transaction, accepted, receivedMs));
     if (setAside.length > 0)
       await transaction
         .insertInto("setAside")
@@ -62,34 +70,48 @@ export async function ingest(
 }
 
 /** The record, or why it cannot be filed. */
-function read(record: Unread, people: Map<string, string>): Accepted | string {
+function read(record: Unread, assignmentId: string): Accepted | string {
   const firstIssue = ({ issues: [issue] }: z.ZodError) => `${issue.path.join(".")}: ${issue.message}`;
-  const parsed = envelopeSchema.safeParse(record);
-  if (!parsed.success) return firstIssue(parsed.error);
-  const { body, ...envelope } = parsed.data;
-  const personId = people.get(envelope.assignmentId);
-  if (personId === undefined) return "the assignment is not this device's";
-  if (envelope.kind !== "summary" || envelope.version !== RECORD_KINDS.summary.version)
-    return "unknown kind or version";
-  const summary = RECORD_KINDS.summary.body.safeParse(body);
-  return summary.success ? { envelope, personId, summary: summary.data } : firstIssue(summary.error);
+  const { data: envelope, error } = envelopeSchema.safeParse(record);
+  if (error) return firstIssue(error);
+  if (envelope.assignmentId !== assignmentId) return "the assignment is not this device's";
+  const kind = Object.hasOwn(RECORD_KINDS, envelope.kind) && RECORD_KINDS[envelope.kind as RecordKind];
+  if (!kind || kind.version !== envelope.version) return "unknown kind or version";
+  const body = kind.body.safeParse(envelope.body);
+  return body.success ? ({ ...envelope, body: body.data } as Accepted) : firstIssue(body.error);
 }
 
-async function insertNew(transaction: Store, accepted: Accepted[], receivedMs: number): Promise<void> {
+async function insertNew(transaction: Store, accepted: Accepted[], receivedMs: number): Promise<Filed[]> {
   const inserted = await transaction
     .insertInto("records")
-    .values(accepted.map(({ envelope }) => ({ ...envelope, clockTrusted: Number(envelope.clockTrusted), receivedMs })))
+    .values(
+      accepted.map(({ body, ...envelope }) => ({
+        ...envelope,
+        clockTrusted: Number(envelope.clockTrusted),
+        receivedMs,
+      })),
+    )
     .onConflict((row) => row.doNothing())
-    .returning(["id", "assignmentId", "sequence", "bootId"])
+    .returning(["id", "sequence", "bootId"])
     .execute();
-  const keyOf = (record: Pick<Envelope, "assignmentId" | "sequence" | "bootId">) =>
-    `${record.assignmentId} ${record.sequence} ${record.bootId}`;
+  const keyOf = ({ sequence, bootId }: Pick<Envelope, "sequence" | "bootId">) => `${sequence} ${bootId}`;
   const newIds = new Map(inserted.map((row) => [keyOf(row), row.id]));
-  const summaries = accepted.flatMap(({ envelope, personId, summary }) => {
-    const recordId = newIds.get(keyOf(envelope));
-    newIds.delete(keyOf(envelope));
-    if (recordId === undefined) return [];
-    return { ...summary, calibrated: Number(summary.calibrated), recordId, personId, startMs: envelope.utcMs };
+  return accepted.flatMap((record) => {
+    const recordId = newIds.get(keyOf(record));
+    newIds.delete(keyOf(record));
+    return recordId === undefined ? [] : { ...record, recordId };
   });
+}
+
+async function fileBodies(transaction: Store, personId: string, records: Filed[]): Promise<void> {
+  const summaries: Tables["summaries"][] = [];
+  const events: Tables["events"][] = [];
+  for (const { kind, body, recordId, utcMs } of records) {
+    if (kind === "summary")
+      summaries.push({ ...body, calibrated: Number(body.calibrated), recordId, personId, startMs: utcMs });
+    else events.push({ recordId, personId, kind, utcMs, json: JSON.stringify(body) });
+    if (kind === "consent") await changeConsent(transaction, personId, (known) => joinConsent(known, body));
+  }
   if (summaries.length > 0) await transaction.insertInto("summaries").values(summaries).execute();
+  if (events.length > 0) await transaction.insertInto("events").values(events).execute();
 }

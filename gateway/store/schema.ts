@@ -9,12 +9,26 @@ export type Population = "real" | "simulated";
 
 export interface Tables {
   facts: { name: "population"; value: Population };
-  people: { id: string; addedMs: number };
-  /** Which person a device measures. A person's active device is the one in their newest assignment. */
-  assignments: { id: string; deviceId: string; personId: string; startedMs: number };
-  /** The envelope of every record, whatever its kind. Each kind keeps its body in a table of its own. */
+  /** The care plan and the consent are JSON. */
+  people: { id: string; addedMs: number; carePlan: string; consent: string };
+  /** One enrolment of a device for a person. Each enrolment gives the device a new id. */
+  assignments: {
+    id: string;
+    deviceId: string;
+    personId: string;
+    startedMs: number;
+    certifiedUntilMs: number;
+    replacedMs: number | null;
+    revokedMs: number | null;
+    lastContactMs: number | null;
+    connectedUntilMs: number | null;
+  };
+  enrolmentCodes: { personId: string; code: string; expiresMs: number };
+  /** The envelope of every record, whatever its kind. */
   records: Omit<Envelope, "body" | "clockTrusted"> & { id: Generated<number>; clockTrusted: Flag; receivedMs: number };
   summaries: Omit<Summary, "calibrated"> & { recordId: number; personId: string; startMs: number; calibrated: Flag };
+  /** The bodies of every other kind. */
+  events: { recordId: number; personId: string; kind: string; utcMs: number; json: string };
   /** Records that this version cannot read, kept whole. */
   setAside: {
     deviceId: string;

@@ -1,0 +1,30 @@
+import { randomInt } from "node:crypto";
+import { CODE_ALPHABET, CODE_LENGTH } from "../../shared/enrolment.ts";
+import { MINUTE_MS } from "../../shared/time.ts";
+import { addPerson } from "./people.ts";
+import type { Store } from "./store.ts";
+
+export const CODE_LIFE_MS = 15 * MINUTE_MS;
+
+/** A one-time code that enrols a device for this person, in groups of four. It ends any earlier code of theirs. */
+export async function issueEnrolmentCode(store: Store, personId: string, nowMs: number): Promise<string> {
+  const code = Array.from({ length: CODE_LENGTH }, () => CODE_ALPHABET[randomInt(CODE_ALPHABET.length)]).join("");
+  const fresh = { code, expiresMs: nowMs + CODE_LIFE_MS };
+  await addPerson(store, personId, nowMs);
+  await store
+    .insertInto("enrolmentCodes")
+    .values({ personId, ...fresh })
+    .onConflict((row) => row.column("personId").doUpdateSet(fresh))
+    .execute();
+  return code.replace(/(.{4})(?=.)/g, "$1-");
+}
+
+export function liveCodes(store: Store, nowMs: number) {
+  return store.selectFrom("enrolmentCodes").selectAll().where("expiresMs", ">", nowMs).execute();
+}
+
+/** False if another device has used it first. */
+export async function spendCode(transaction: Store, code: string): Promise<boolean> {
+  const { numDeletedRows } = await transaction.deleteFrom("enrolmentCodes").where("code", "=", code).executeTakeFirst();
+  return numDeletedRows > 0;
+}

@@ -1,0 +1,29 @@
+import type { Body, RecordKind } from "../../shared/records.ts";
+import type { Store } from "./store.ts";
+
+export type EventKind = Exclude<RecordKind, "summary">;
+
+export interface Event<Kind extends EventKind> {
+  recordId: number;
+  utcMs: number;
+  body: Body<Kind>;
+}
+
+/** A person's records of one kind, newest first. */
+export async function eventsOf<Kind extends EventKind>(
+  store: Store,
+  personId: string,
+  kind: Kind,
+  limit = Number.MAX_SAFE_INTEGER,
+): Promise<Event<Kind>[]> {
+  const rows = await store
+    .selectFrom("events")
+    .select(["recordId", "utcMs", "json"])
+    .where("personId", "=", personId)
+    .where("kind", "=", kind)
+    .orderBy("utcMs", "desc")
+    .orderBy("recordId", "desc")
+    .limit(limit)
+    .execute();
+  return rows.map(({ json, ...row }) => ({ ...row, body: JSON.parse(json) }));
+}

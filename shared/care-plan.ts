@@ -1,0 +1,37 @@
+import { z } from "zod";
+
+const timeOfDay = z.string().regex(/^([01]\d|2[0-3]):[0-5]\d$/, "write a time like 22:30");
+
+/** In the person's zone; they may run over midnight. */
+export const quietHoursSchema = z
+  .strictObject({ from: timeOfDay, to: timeOfDay })
+  .refine(({ from, to }) => from !== to, "quiet hours must not begin and end at the same time");
+
+export type QuietHours = z.infer<typeof quietHoursSchema>;
+
+const everyDays = z.int().min(1).max(365).nullable();
+
+/** What the clinic asks of a person's device. */
+export const carePlanSchema = z.strictObject({
+  /** Rises with each change, so that the device can say which plan it follows. */
+  revision: z.int().min(0),
+  sensors: z.strictObject({ camera: z.boolean(), microphone: z.boolean(), pulse: z.boolean() }),
+  /** Camera and microphone are closed, and nothing is asked. */
+  quietHours: quietHoursSchema.nullable(),
+  questionsPerDay: z.int().min(0).max(12),
+  /** Null is never. */
+  questionnaireEveryDays: z.strictObject({ phq9: everyDays, gad7: everyDays }),
+  crisisText: z.string().trim().min(1).max(1000),
+});
+
+export type CarePlan = z.infer<typeof carePlanSchema>;
+
+export const DEFAULT_CARE_PLAN: CarePlan = {
+  revision: 0,
+  sensors: { camera: true, microphone: true, pulse: true },
+  quietHours: null,
+  questionsPerDay: 3,
+  questionnaireEveryDays: { phq9: 14, gad7: 14 },
+  crisisText:
+    "Nobody is watching your answers live. If you may harm yourself, call your local emergency number or your care team now.",
+};
