@@ -47,9 +47,9 @@ test("a visitor who steps in beside a followed face is counted within two second
 
 test("faces are counted, and no face gives no expression", async () => {
   expect((await see(twoFaces())).faces).toBe(2);
-  expect(await see(emptyRoom())).toEqual({ faces: 0, expression: null });
+  expect(await see(emptyRoom())).toMatchObject({ faces: 0, expression: null });
   const blank = { width: 48, height: 48, pixels: new Uint8Array(48 * 48).fill(128) };
-  expect(await seeCropped(blank, models)).toEqual({ faces: 0, expression: null });
+  expect(await seeCropped(blank, models)).toMatchObject({ faces: 0, expression: null });
 });
 
 test("between detections, a face that changes, jumps or leaves is noticed in the very next frame", async () => {

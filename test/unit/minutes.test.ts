@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
-import { momentOf } from "../../device/mind/evidence.ts";
-import { initialMind, stepMind } from "../../device/mind/mind.ts";
+import { initialMind } from "../../device/mind/mind.ts";
 import { perceiveMinutes } from "../../device/perception/minutes.ts";
 import { Models } from "../../device/perception/models.ts";
-import { summarise } from "../../device/sync/summarise.ts";
+import { takeMinute } from "../../device/sync/summarise.ts";
 import { generatedSensors } from "../../provisioning/simulation/sensors.ts";
 import { babble, roomTone } from "../../provisioning/simulation/voice.ts";
 import { seededRandom } from "../../shared/random.ts";
@@ -13,10 +12,9 @@ import { collect, emptyRoom, frames, pulseSamples, twoFaces } from "../support/s
 const models = new Models();
 
 async function summaries(sensors) {
-  return (await collect(perceiveMinutes(sensors, models))).map((minute) => {
-    const moment = momentOf(0, minute);
-    return summarySchema.parse(summarise(minute, moment, stepMind(initialMind(), moment).outcome));
-  });
+  return (await collect(perceiveMinutes(sensors, models))).map((minute) =>
+    summarySchema.parse(takeMinute(initialMind(), minute, { utcMs: 0, zone: "UTC" }).summary),
+  );
 }
 
 test("a minute of a smiling, talking person is summarised rightly", async () => {
