@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { consentSchema } from "./consent.ts";
 import { healthSchema } from "./health.ts";
+import { questionnaireSchema } from "./questionnaires.ts";
 import { selfReportSchema } from "./self-report.ts";
 import { summarySchema } from "./summary.ts";
 
@@ -11,6 +12,7 @@ export const checkpointSchema = z.strictObject({ mindVersion: z.int(), mind: z.u
 export const RECORD_KINDS = {
   summary: { version: 1, urgent: false, body: summarySchema },
   "self-report": { version: 1, urgent: true, body: selfReportSchema },
+  questionnaire: { version: 1, urgent: true, body: questionnaireSchema },
   consent: { version: 1, urgent: true, body: consentSchema },
   "plan-applied": { version: 1, urgent: true, body: z.strictObject({ revision: z.int().min(0) }) },
   health: { version: 1, urgent: false, body: healthSchema },
