@@ -73,3 +73,7 @@ function stepDimension(before: DimensionState, hours: number, evidence: Evidence
   };
   return { state, outcome };
 }
+
+export function restoreMind(saved: unknown): MindState | undefined {
+  return typeof saved === "object" && saved !== null && "valence" in saved ? (saved as MindState) : undefined;
+}

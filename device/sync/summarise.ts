@@ -28,6 +28,15 @@ export function takeReport(mind: MindState, rating: Rating, when: When): { mind:
   return { mind: state, report: { ...rating, predicted, predictedFromReports: predicted } };
 }
 
+export function takeQuestionnaire(
+  mind: MindState,
+  { form, total }: { form: "phq9" | "gad7"; total: number },
+  when: When,
+): MindState {
+  const report = 0.4 - (1.2 * total) / (form === "phq9" ? 27 : 21);
+  return stepMind(mind, { atMs: when.utcMs, valence: { report }, arousal: {} }).state;
+}
+
 function summarise({ durationS, face, voice, pulse }: Minute, moment: Moment, outcome: Outcome): Summary {
   const [valence, valenceSd] = ifObserved(moment.valence, outcome.valence.affect);
   const [arousal, arousalSd] = ifObserved(moment.arousal, outcome.arousal.affect);
@@ -44,6 +53,29 @@ function summarise({ durationS, face, voice, pulse }: Minute, moment: Moment, ou
     moodValenceSd,
     moodArousal,
     moodArousalSd,
+    evidenceValence: roundOrNull(moment.valence.face?.mean, 3),
+    evidenceValenceSd: moment.valence.face ? round(Math.sqrt(moment.valence.face.variance), 3) : null,
+    faceMovement: roundOrNull(face.movement, 3),
+    eegSeconds: 0,
+    eegGap: "no-sensor",
+    affectAccuracy: -round(affect.freeEnergy, 3),
+    affectComplexity: 0,
+    moodAccuracy: -round(mood.freeEnergy, 3),
+    moodComplexity: 0,
+    context: null,
+    lexiconState: null,
+    sdnnMs: null,
+    pitchRangeSemitones: null,
+    syllablesPerSecond: null,
+    pauseShare: null,
+    headMovement: null,
+    eegThetaShare: null,
+    eegAlphaShare: null,
+    eegBetaShare: null,
+    eegAlphaAsymmetry: null,
+    affectLearnerEmotion: null,
+    moodLearnerEmotion: null,
+    learnerAppraisal: null,
     calibrated: outcome.calibrated,
     heartRateBpm: roundOrNull(pulse.bpm, 1),
     rmssdMs: roundOrNull(pulse.rmssdMs, 1),
