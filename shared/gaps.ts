@@ -9,7 +9,9 @@ export const GAP_CAUSES = {
   resting: "Resting to save power",
   "no-face": "No face in view",
   "several-faces": "More than one face",
+  "still-face": "Only a picture of a face",
   "no-speech": "No speech",
+  "other-voice": "Someone else's voice",
   "poor-signal": "Poor signal",
 } as const;
 

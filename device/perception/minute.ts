@@ -29,12 +29,30 @@ export interface Minute {
     expressed: Expressed | null;
     /** How much the expression changes in a second, from 0 (not at all) to 1 (wholly). */
     movement: number | null;
+    /** How fast the head moves, in face widths a second. */
+    headMovement: number | null;
+    /** From 0 to 1: the share of its usual precision that this evidence deserves. */
+    quality: number | null;
     scene: Scene | null;
   };
-  voice: Presence & { expressed: Expressed | null; pitchHz: number | null; levelDbfs: number | null };
+  voice: Presence & {
+    /** The speech that may be the person's own. All that follows is read from it alone. */
+    usableSeconds: number;
+    expressed: Expressed | null;
+    /** From 0 to 1: the share of its usual precision that this evidence deserves. */
+    quality: number | null;
+    pitchHz: number | null;
+    /** From the 10th to the 90th percentile of an utterance's pitch. */
+    pitchRangeSemitones: number | null;
+    syllablesPerSecond: number | null;
+    /** The share of a spell of talk that is silence. */
+    pauseShare: number | null;
+    levelDbfs: number | null;
+  };
   pulse: Presence & {
     bpm: number | null;
     rmssdMs: number | null;
+    sdnnMs: number | null;
     quality: number | null;
     /** The SD of acceleration as a share of gravity; null with no accelerometer. */
     motionG: number | null;

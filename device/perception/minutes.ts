@@ -100,6 +100,8 @@ function faceMinute(observations: FaceObservation[], durationS: number): Minute[
     frames: lone.length,
     expressed: mix.expressed(),
     movement: movementOf(lone),
+    headMovement: null,
+    quality: null,
     scene: sceneOf(lone),
   };
 }
@@ -111,6 +113,11 @@ function voiceMinute(observations: VoiceObservation[], durationS: number): Minut
     seconds: tally.seconds,
     gap: mainGap(observations, durationS, ({ speech }) => (speech ? null : "no-speech")),
     expressed: tally.emotion.expressed(),
+    usableSeconds: tally.seconds,
+    quality: null,
+    pitchRangeSemitones: null,
+    syllablesPerSecond: null,
+    pauseShare: null,
     pitchHz: tally.pitchHz.value,
     levelDbfs: tally.levelDbfs.value,
   };
@@ -130,6 +137,7 @@ function pulseMinute(observations: PulseObservation[], durationS: number): Minut
     gap: mainGap(observations, durationS, (window) => (window.bpm === null ? "poor-signal" : null)),
     bpm: bpm.value,
     rmssdMs: rmssdMs(observations),
+    sdnnMs: null,
     quality: quality.value,
     motionG: mean(observations, ({ motionG }) => motionG) ?? null,
   };

@@ -52,6 +52,8 @@ export function* liveLife(life: Life, firstHour: number): Generator<Minute> {
         usableSeconds: hasVisitor ? 0 : faceS,
         frames: hasVisitor ? 0 : 5 * faceS,
         movement: null,
+        headMovement: null,
+        quality: null,
         scene: null,
         gap: hasVisitor ? "several-faces" : "no-face",
         expressed:
@@ -61,6 +63,11 @@ export function* liveLife(life: Life, firstHour: number): Generator<Minute> {
       },
       voice: {
         seconds: speechS,
+        usableSeconds: speechS,
+        quality: null,
+        pitchRangeSemitones: null,
+        syllablesPerSecond: null,
+        pauseShare: null,
         gap: "no-speech",
         expressed: speechS > 0 ? { valence: shown(valence, 0.6, 0.4), arousal: shown(arousal, 1, 0.3) } : null,
         pitchHz: speechS > 0 ? life.pitchHz * (1 + 0.2 * arousal) : null,
@@ -72,10 +79,11 @@ export function* liveLife(life: Life, firstHour: number): Generator<Minute> {
             gap: null,
             quality: 0.95,
             motionG: null,
+            sdnnMs: null,
             bpm: life.restingBpm + 30 * arousal - (awake ? 0 : 6) + random.normal(0, 2),
             rmssdMs: 35 * Math.exp(random.normal(-arousal, 0.15)),
           }
-        : { seconds: 0, gap: "poor-signal", quality: 0.4, motionG: null, bpm: null, rmssdMs: null },
+        : { seconds: 0, gap: "poor-signal", quality: 0.4, motionG: null, bpm: null, rmssdMs: null, sdnnMs: null },
     };
   }
 }
