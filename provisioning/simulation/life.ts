@@ -1,89 +1,141 @@
+// A simulated person. On purpose they do not follow the mind's model: events jolt them, their sensors saturate, drift
+// and glitch, and the light changes what a face seems to show.
 import type { Minute } from "../../device/perception/minute.ts";
 import { clamp } from "../../shared/numbers.ts";
-import { seededRandom } from "../../shared/random.ts";
+import { type Random, seededRandom } from "../../shared/random.ts";
+import type { Rating } from "../../shared/self-report.ts";
+import type { Context } from "../../shared/summary.ts";
+import { Senses, type Sensing, type SensorTraits } from "./senses.ts";
+import { type Days, during, MINUTES_PER_DAY, Wander } from "./wander.ts";
 
-const MINUTES_PER_DAY = 1440;
-const SWING = { sd: 0.15, keptPerMinute: Math.exp(-1 / 180) };
 const AWAKE_HOURS = [7, 23];
+const REPORT_SD = 0.17;
+const BUTTONS = 0.6;
+const FORM_TOTALS = { phq9: 27, gad7: 21 };
 
-/** A simulated person. Their sensors do not quite follow the mind's model: gains differ, and they come and go. */
 export interface Life {
   id: string;
   seed: number;
   days: number;
+  /** The course of their mood, such as a `ramp`. */
   moodOn(day: number): number;
+  /** Good and bad days about that course, and how much of one day's carries into the next. */
+  dayToDay?: { sd: number; correlation: number };
+  /** How far feelings stray from mood within a day, and how long they take to come back. */
+  swing?: { sd: number; hours: number };
   restingBpm: number;
   pitchHz: number;
   /** How their resting face sits against how they feel. */
   faceOffset: number;
-  /** From and to, in days. */
-  deviceOff?: [number, number];
-  pulseSensorLoose?: [number, number];
+  /** A gain of 0 makes a sensor that does not track them. */
+  face?: Partial<SensorTraits>;
+  voice?: Partial<SensorTraits>;
+  /** What lamplight, from 19:00, adds to the valence that their face seems to show. */
+  eveningShift?: number;
+  /** From this day the camera sees them from elsewhere, which adds `shift` likewise. */
+  deviceMoved?: { day: number; shift: number };
+  /** The local hour at which they exercise for 40 minutes. */
+  exerciseHour?: number;
+  deviceOff?: Days;
+  /** The chance that the device is off for the whole of any one day. */
+  missingDayShare?: number;
+  pulseSensorLoose?: Days;
+  cameraBroken?: Days;
+  microphoneBroken?: Days;
 }
 
-/** What perception would have made of each minute. `firstHour` is the local time at the start. */
-export function* liveLife(life: Life, firstHour: number): Generator<Minute> {
+export interface Truth {
+  day: number;
+  /** Local. */
+  hour: number;
+  valence: number;
+  arousal: number;
+  mood: number;
+  context: Context;
+  awake: boolean;
+  /** Awake and near the device, so able to answer it. */
+  present: boolean;
+}
+
+/** Asking or sensing changes nothing that follows, so two policies can be compared on the very same life. */
+export interface LivedMinute {
+  truth: Truth;
+  /** What perception would have made of it with every sensor on. */
+  minute: Minute;
+  sensedWith(sensing: Sensing): Minute;
+  /** On sliders. */
+  report(): Rating;
+  /** On the three check-in buttons. */
+  press(): Rating;
+  questionnaireTotal(form: keyof typeof FORM_TOTALS): number;
+}
+
+/** A mood that holds at `from`, moves to `to` over some days, and holds there. */
+export const ramp = (from: number, to: number, firstDay: number, days: number) => (day: number) =>
+  from + (to - from) * clamp((day - firstDay) / days, 0, 1);
+
+/** Each minute in which the device is on. `firstHour` is the local time at the start. */
+export function* simulateLife(life: Life, firstHour: number): Generator<LivedMinute> {
   const random = seededRandom(life.seed);
-  const wander = (swing: number) =>
-    swing * SWING.keptPerMinute + random.normal(0, SWING.sd * Math.sqrt(1 - SWING.keptPerMinute ** 2));
-  const shown = (felt: number, gain: number, noise: number) => clamp(gain * felt + random.normal(0, noise), -1, 1);
-  let [valenceSwing, arousalSwing, inRoom] = [0, 0, true];
-
-  for (let minute = 0; minute < life.days * MINUTES_PER_DAY; minute++) {
-    const day = minute / MINUTES_PER_DAY;
-    const during = (days?: [number, number]) => days !== undefined && day >= days[0] && day < days[1];
-    const hour = (firstHour + minute / 60) % 24;
-    const awake = hour >= AWAKE_HOURS[0] && hour < AWAKE_HOURS[1];
-    [valenceSwing, arousalSwing] = [wander(valenceSwing), wander(arousalSwing)];
-    if (random.chance(inRoom ? 1 / 60 : 1 / 25)) inRoom = !inRoom;
-    if (during(life.deviceOff)) continue;
-
-    const valence = life.moodOn(day) + valenceSwing;
-    const arousal = 0.3 * life.moodOn(day) + arousalSwing + 0.15 * Math.cos(((hour - 15) / 12) * Math.PI);
-    const faceS = awake && inRoom ? random.uniform(30, 60) : 0;
-    const hasVisitor = faceS > 0 && hour >= 18 && hour < 19;
-    const speechS = faceS > 0 && random.chance(0.3) ? random.uniform(3, 30) : 0;
-    const hasPulse = !during(life.pulseSensorLoose) && random.chance(0.97);
+  const truths = liveTruth(life, firstHour, random);
+  const senses = new Senses(life, random);
+  let dayIsMissing = false;
+  for (let index = 0; index < life.days * MINUTES_PER_DAY; index++) {
+    const truth = truths(index);
+    const sensedWith = senses.next(index, truth);
+    const slips = [random.normal(0, REPORT_SD), random.normal(0, REPORT_SD)];
+    if (index === 0 || truth.hour < 1 / 120) dayIsMissing = random.chance(life.missingDayShare ?? 0);
+    if (dayIsMissing || during(life.deviceOff, truth.day)) continue;
+    const said = (felt: number, slip: number) => clamp(felt + slip, -1, 1);
     yield {
-      startS: minute * 60,
-      durationS: 60,
-      face: {
-        seconds: faceS,
-        usableSeconds: hasVisitor ? 0 : faceS,
-        frames: hasVisitor ? 0 : 5 * faceS,
-        movement: null,
-        headMovement: null,
-        quality: null,
-        scene: null,
-        gap: hasVisitor ? "several-faces" : "no-face",
-        expressed:
-          faceS > 0 && !hasVisitor
-            ? { valence: shown(valence + life.faceOffset, 0.9, 0.3), arousal: shown(arousal, 0.6, 0.3) }
-            : null,
-      },
-      voice: {
-        seconds: speechS,
-        usableSeconds: speechS,
-        quality: null,
-        pitchRangeSemitones: null,
-        syllablesPerSecond: null,
-        pauseShare: null,
-        gap: "no-speech",
-        expressed: speechS > 0 ? { valence: shown(valence, 0.6, 0.4), arousal: shown(arousal, 1, 0.3) } : null,
-        pitchHz: speechS > 0 ? life.pitchHz * (1 + 0.2 * arousal) : null,
-        levelDbfs: speechS > 0 ? random.normal(-28, 2) : null,
-      },
-      pulse: hasPulse
-        ? {
-            seconds: 60,
-            gap: null,
-            quality: 0.95,
-            motionG: null,
-            sdnnMs: null,
-            bpm: life.restingBpm + 30 * arousal - (awake ? 0 : 6) + random.normal(0, 2),
-            rmssdMs: 35 * Math.exp(random.normal(-arousal, 0.15)),
-          }
-        : { seconds: 0, gap: "poor-signal", quality: 0.4, motionG: null, bpm: null, rmssdMs: null, sdnnMs: null },
+      truth,
+      minute: sensedWith({ framesPerSecond: 5, listen: true }),
+      sensedWith,
+      report: () => ({ valence: said(truth.valence, slips[0]), arousal: said(truth.arousal, slips[1]) }),
+      press: () => ({
+        valence: BUTTONS * clamp(Math.round(said(truth.valence, slips[0]) / BUTTONS), -1, 1) + 0,
+        arousal: null,
+      }),
+      questionnaireTotal: (form) =>
+        Math.round(FORM_TOTALS[form] * clamp(0.3 - 0.6 * truth.mood + 0.6 * slips[0], 0, 1)),
     };
   }
+}
+
+/** The minutes alone. */
+export function* liveLife(life: Life, firstHour: number): Generator<Minute> {
+  for (const { minute } of simulateLife(life, firstHour)) yield minute;
+}
+
+function liveTruth(life: Life, firstHour: number, random: Random): (index: number) => Truth {
+  const { dayToDay = { sd: 0.06, correlation: 0.5 }, swing = { sd: 0.15, hours: 4 } } = life;
+  const days = new Wander(dayToDay.sd, -24 / Math.log(clamp(dayToDay.correlation, 0.01, 0.999)), random);
+  const [valenceSwing, arousalSwing] = [0, 1].map(() => new Wander(swing.sd, swing.hours, random));
+  const bestHour = random.uniform(10, 20);
+  let [jolt, inRoom] = [0, true];
+
+  return (index) => {
+    const day = index / MINUTES_PER_DAY;
+    const hour = ((Math.round(60 * firstHour) + index) % MINUTES_PER_DAY) / 60;
+    const awake = hour >= AWAKE_HOURS[0] && hour < AWAKE_HOURS[1];
+    const peakingAt = (peakHour: number) => Math.cos(((hour - peakHour) / 12) * Math.PI);
+    if (random.chance(inRoom ? 1 / 60 : 1 / 25)) inRoom = !inRoom;
+    // About twice a day something happens, and is felt for an hour.
+    jolt = jolt * (1 - 1 / 60) + (awake && random.chance(1 / 480) ? random.normal(0, 0.3) : 0);
+    const mood = clamp(life.moodOn(day) + days.next(), -1, 1);
+    const sinceExercise = hour - (life.exerciseHour ?? Number.NaN);
+    let context: Context = life.deviceMoved && day >= life.deviceMoved.day ? "moved" : "usual";
+    if (life.eveningShift !== undefined && hour >= 19) context = "other-light";
+    if (sinceExercise >= 0 && sinceExercise < 2 / 3) context = "exercise";
+    return {
+      day,
+      hour,
+      valence: clamp(mood + valenceSwing.next() + jolt + 0.06 * peakingAt(bestHour), -1, 1),
+      arousal: clamp(0.3 * mood + arousalSwing.next() + Math.abs(jolt) + 0.15 * peakingAt(15), -1, 1),
+      mood,
+      context,
+      awake,
+      present: awake && inRoom,
+    };
+  };
 }
