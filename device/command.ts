@@ -1,18 +1,14 @@
-import { createHash, createPrivateKey, X509Certificate } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { DateTime, IANAZone } from "luxon";
-import { type Bundle, bundleSchema } from "../shared/bundle.ts";
 import { InsulaError } from "../shared/errors.ts";
-import { parseJson } from "../shared/messages.ts";
 import type { Terminal } from "../shared/terminal.ts";
 import { SECOND_MS, systemClock } from "../shared/time.ts";
 import { Device, type Spell } from "./device.ts";
-import { badFile, checkFile } from "./files/file.ts";
 import { isClockSynchronised, systemZone } from "./sensors/clock.ts";
 import { openAsSensors } from "./sensors/recordings.ts";
-
-const MAX_BUNDLE_BYTES = 100_000;
+import { readBundle } from "./sync/enrolment.ts";
 
 interface Options {
   data: string;
@@ -34,6 +30,7 @@ export async function runDevice(options: Options, terminal: Terminal): Promise<v
   );
   const device = new Device({ dataDir: options.data, bundle, clock: systemClock, log: terminal.log });
   try {
+    await device.inherit();
     const spell: Spell = {
       startMs: statedStartMs ?? Math.max(0, Math.round(systemClock.utcMs() / SECOND_MS - seconds) * SECOND_MS),
       zone,
@@ -66,20 +63,6 @@ function readStart(text: string, zone: string): number {
     `--start "${text}" is not a date and time since 1970`,
     "Write it like 2024-03-31T14:05:00+02:00",
   );
-}
-
-function readBundle(path: string): Bundle {
-  const bundle = checkFile(path) < MAX_BUNDLE_BYTES && parseJson(bundleSchema, readFileSync(path, "utf8"));
-  if (bundle && !bundle.simulated && hasUsableKey(bundle)) return bundle;
-  throw badFile(path, "it is not a device bundle, or it is damaged", "Make one with insula provision add");
-}
-
-function hasUsableKey({ certificatePem, keyPem }: Bundle): boolean {
-  try {
-    return new X509Certificate(certificatePem).checkPrivateKey(createPrivateKey(keyPem));
-  } catch {
-    return false;
-  }
 }
 
 /** The same files from the same start are the same minutes, so a run that was cut short can simply be repeated. */

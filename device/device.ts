@@ -1,123 +1,235 @@
 import { randomUUID } from "node:crypto";
+import { EventEmitter, once } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import type { Bundle } from "../shared/bundle.ts";
+import { joinConsent } from "../shared/consent.ts";
 import { InsulaError } from "../shared/errors.ts";
-import type { Source } from "../shared/messages.ts";
+import type { Envelope } from "../shared/messages.ts";
+import { type Questionnaire, score } from "../shared/questionnaires.ts";
+import type { Body, RecordKind } from "../shared/records.ts";
+import type { Rating } from "../shared/self-report.ts";
+import type { Standing, StandingMessage } from "../shared/standing.ts";
 import type { Log } from "../shared/terminal.ts";
-import { type Clock, SECOND_MS } from "../shared/time.ts";
-import { initialMind, MIND_VERSION, type MindState } from "./mind/mind.ts";
+import { type Clock, DAY_MS, SECOND_MS } from "../shared/time.ts";
+import { type Attention, attend, type Situation } from "./mind/attention.ts";
+import { initialMind, MIND_VERSION, type MindState, restoreMind } from "./mind/mind.ts";
 import type { Minute } from "./perception/minute.ts";
 import { perceiveMinutes } from "./perception/minutes.ts";
 import { Models } from "./perception/models.ts";
+import { BestTime, systemZone } from "./sensors/clock.ts";
 import type { Sensors } from "./sensors/samples.ts";
+import { enrolmentOf } from "./sync/enrolment.ts";
 import { Outbox } from "./sync/outbox.ts";
 import { DeviceStore } from "./sync/store.ts";
-import { takeMinute } from "./sync/summarise.ts";
+import { takeMinute, takeQuestionnaire, takeReport } from "./sync/summarise.ts";
 import { Uplink } from "./sync/uplink.ts";
+
+const FIRST_ATTEMPT_MS = 5 * SECOND_MS;
 
 export interface DeviceOptions {
   dataDir: string;
   /** Needed only on the first start. */
   bundle?: Bundle;
+  /** The person's; this machine's by default. */
+  zone?: string;
+  models?: Models;
   clock: Clock;
   log: Log;
 }
 
-/** One spell of sensing: where it stands in time, and what it is made of. */
-export interface Spell {
+/** When a thing happened, and what it is made of. The monotonic time is now unless it is given. */
+export type Stamp = Pick<Envelope, "utcMs" | "zone" | "clockTrusted" | "source"> & { monotonicMs?: number };
+
+/** One spell of sensing. Its minutes count from its start. */
+export interface Spell extends Omit<Stamp, "utcMs"> {
   startMs: number;
-  zone: string;
-  clockTrusted: boolean;
-  source: Source;
   /** Names a spell that can be played again. Minutes that it has already given are then skipped. */
   replayId?: string;
 }
 
 /** The device's root: sensors -> perception -> mind -> summary -> outbox -> uplink. */
-export class Device {
+export class Device extends EventEmitter<{ change: [] }> {
   readonly uplink: Uplink;
+  readonly outbox: Outbox;
+  readonly models: Models;
   readonly #store: DeviceStore;
-  readonly #outbox: Outbox;
   readonly #bundle: Bundle;
   readonly #clock: Clock;
-  readonly #models = new Models();
-  readonly #modelVersion = `mind${MIND_VERSION}-${this.#models.fingerprint()}`;
+  readonly #time: BestTime;
+  readonly #zone: string;
+  readonly #modelVersion: string;
   readonly #bootId = randomUUID();
 
-  constructor({ dataDir, bundle, clock, log }: DeviceOptions) {
+  constructor({ dataDir, bundle, zone = systemZone(), models = new Models(), clock, log }: DeviceOptions) {
+    super();
+    this.models = models;
+    this.#modelVersion = `mind${MIND_VERSION}-${models.fingerprint()}`;
     this.#store = new DeviceStore(dataDir);
-    this.#bundle = enrol(this.#store, dataDir, bundle);
+    this.#bundle = enrolmentOf(this.#store, dataDir, bundle);
     this.#clock = clock;
-    this.#outbox = new Outbox(this.#store, clock);
-    this.uplink = new Uplink(this.#bundle, this.#outbox, log);
+    this.#time = new BestTime(clock);
+    this.#zone = zone;
+    this.outbox = new Outbox(this.#store, clock);
+    this.uplink = new Uplink(this.#bundle, this.outbox, () => !this.#store.load("mind"), log)
+      .on("time", (gatewayMs) => this.#time.hear(gatewayMs))
+      .on("standing", (message) => this.#onStanding(message))
+      .on("revoked", () => this.#onRevoked())
+      .on("renewed", (renewed) => this.#store.save("bundle", renewed));
+  }
+
+  /** As the gateway last gave it; undefined before the first contact. */
+  get standing(): Standing | undefined {
+    return this.#store.load<Standing>("standing");
+  }
+
+  get paused(): boolean {
+    return this.#store.load<boolean>("paused") ?? false;
+  }
+
+  set paused(paused: boolean) {
+    this.#store.save("paused", paused);
+    this.emit("change");
+  }
+
+  now(): Stamp {
+    return { ...this.#time.now(), zone: this.#zone, source: this.#bundle.simulated ? "simulated" : "live" };
+  }
+
+  /** A new store asks for the person's checkpoint before it thinks. One that replaces another waits until it has it. */
+  async inherit(): Promise<void> {
+    if (this.standing) return;
+    if (this.#bundle.inheritsMind) return void (await once(this, "change"));
+    const signal = AbortSignal.timeout(FIRST_ATTEMPT_MS);
+    await Promise.race([once(this, "change", { signal }), once(this.uplink, "down", { signal })]).catch(() => {});
   }
 
   /** Runs until the sensors end, and returns how many summaries it made. */
-  async sense(sensors: Sensors, spell: Spell, onMinute: () => void = () => {}): Promise<number> {
+  async sense(sensors: Sensors, spell: Spell, onMinute: (minute: Minute, isNew: boolean) => void = () => {}) {
     let made = 0;
-    for await (const minute of perceiveMinutes(sensors, this.#models)) {
-      made += this.record([minute], spell);
-      onMinute();
+    for await (const minute of perceiveMinutes(sensors, this.models)) {
+      const fresh = this.record([minute], spell);
+      made += fresh;
+      onMinute(minute, fresh > 0);
       // Perception may never wait for input, and receipts must still get through.
       await setImmediate();
     }
     return made;
   }
 
-  /** One transaction holds the summaries and the mind that made them, so a power cut cannot part them. */
-  record(minutes: Minute[], { startMs, replayId, ...context }: Spell): number {
-    if (this.#bundle.simulated !== (context.source === "simulated")) {
-      throw new InsulaError(
-        "store-conflict",
-        "Simulated and real people never share a device or a store",
-        "Enrol this device with insula provision add",
-      );
-    }
+  /** Returns how many summaries it made. */
+  record(minutes: Minute[], { startMs, monotonicMs, replayId, ...context }: Spell): number {
     const store = this.#store;
-    const stamp = {
-      ...context,
-      assignmentId: this.#bundle.assignmentId,
-      bootId: this.#bootId,
-      modelVersion: this.#modelVersion,
-    };
-    const made = store.atomically(() => {
+    let made = 0;
+    this.#think((mind) => {
       const playedUntilS = (replayId && store.load<number>(`played ${replayId}`)) || 0;
-      const fresh = minutes.filter(({ startS }) => startS >= playedUntilS);
-      let mind = store.load<MindState>("mind") ?? initialMind();
-      for (const minute of fresh) {
-        const utcMs = startMs + minute.startS * SECOND_MS;
-        const taken = takeMinute(mind, minute, { utcMs, zone: context.zone });
+      let stamp: Stamp | undefined;
+      for (const minute of minutes.filter(({ startS }) => startS >= playedUntilS)) {
+        const sinceMs = minute.startS * SECOND_MS;
+        stamp = { ...context, utcMs: startMs + sinceMs };
+        if (monotonicMs !== undefined) stamp.monotonicMs = monotonicMs + sinceMs;
+        const taken = takeMinute(mind, minute, stamp);
         mind = taken.mind;
-        this.#outbox.add("summary", { ...stamp, utcMs, monotonicMs: this.#clock.monotonicMs() }, taken.summary);
+        this.#add("summary", taken.summary, stamp);
         if (replayId) store.save(`played ${replayId}`, minute.startS + minute.durationS);
+        made++;
       }
-      store.save("mind", mind);
-      return fresh.length;
+      const checkpointMs = store.load<number>("checkpointMs") ?? -DAY_MS;
+      if (stamp && Math.abs(stamp.utcMs - checkpointMs) >= DAY_MS) this.#checkpoint(mind, stamp);
+      return mind;
     });
-    this.uplink.send();
     return made;
+  }
+
+  report(rating: Rating, stamp: Stamp): void {
+    this.#think((before) => {
+      const { mind, report } = takeReport(before, rating, stamp);
+      this.#add("self-report", report, stamp);
+      return mind;
+    });
+  }
+
+  questionnaire(answers: Questionnaire, stamp: Stamp): void {
+    this.#think((mind) => {
+      this.#add("questionnaire", answers, stamp);
+      const total = score(answers)?.total;
+      return total === undefined ? mind : takeQuestionnaire(mind, { form: answers.form, total }, stamp);
+    });
+  }
+
+  /** What to do for the next minute. */
+  attend(situation: Situation): Attention {
+    return this.#store.atomically(() => {
+      const { mind, attention } = attend(this.#mind(), situation);
+      this.#store.save("mind", mind);
+      return attention;
+    });
+  }
+
+  /** Sends what the mind has learned, besides the daily copy: before a device is put away. */
+  checkpoint(stamp: Stamp): void {
+    this.#think((mind) => {
+      this.#checkpoint(mind, stamp);
+      return mind;
+    });
+  }
+
+  /** A record that the mind has no part in. */
+  note<Kind extends RecordKind>(kind: Kind, body: Body<Kind>, stamp: Stamp): void {
+    this.#add(kind, body, stamp);
+    this.uplink.send();
   }
 
   async stop(): Promise<void> {
     await this.uplink.stop();
     this.#store.close();
   }
-}
 
-function enrol(store: DeviceStore, dataDir: string, offered: Bundle | undefined): Bundle {
-  const saved = store.load<Bundle>("bundle");
-  const bundle = offered ?? saved;
-  if (bundle && (saved ?? bundle).assignmentId === bundle.assignmentId) return store.save("bundle", bundle);
-  store.close();
-  throw bundle
-    ? new InsulaError(
+  #mind(): MindState {
+    return this.#store.load<MindState>("mind") ?? initialMind();
+  }
+
+  /** One transaction holds the records and the mind that made them, so a power cut cannot part them. */
+  #think(step: (mind: MindState) => MindState): void {
+    this.#store.atomically(() => this.#store.save("mind", step(this.#mind())));
+    this.uplink.send();
+  }
+
+  #checkpoint(mind: MindState, stamp: Stamp): void {
+    this.#add("checkpoint", { mindVersion: MIND_VERSION, mind }, stamp);
+    this.#store.save("checkpointMs", stamp.utcMs);
+  }
+
+  #add<Kind extends RecordKind>(kind: Kind, body: Body<Kind>, stamp: Stamp): void {
+    const { assignmentId, simulated } = this.#bundle;
+    if (simulated !== (stamp.source === "simulated")) {
+      throw new InsulaError(
         "store-conflict",
-        `${dataDir} holds the records and model of another enrolment`,
-        "Give this bundle a new --data folder",
-      )
-    : new InsulaError(
-        "bad-setting",
-        `${dataDir} is not enrolled yet`,
-        "Make a bundle with insula provision add, and pass it with --bundle",
+        "Simulated and real people never share a device or a store",
+        "Enrol this device with insula provision add",
       );
+    }
+    const made = { assignmentId, bootId: this.#bootId, modelVersion: this.#modelVersion };
+    this.outbox.add(kind, { monotonicMs: this.#clock.monotonicMs(), ...stamp, ...made }, body);
+  }
+
+  #onStanding({ active, plan, consent, checkpoint }: StandingMessage): void {
+    const store = this.#store;
+    store.atomically(() => {
+      const known = this.standing;
+      store.save("standing", { active, plan, consent: known ? joinConsent(known.consent, consent) : consent });
+      const inherited = restoreMind(checkpoint?.mind);
+      if (inherited && !store.load("mind")) store.save("mind", inherited);
+      if (plan.revision !== (known?.plan.revision ?? 0))
+        this.#add("plan-applied", { revision: plan.revision }, this.now());
+    });
+    this.emit("change");
+    this.uplink.send();
+  }
+
+  #onRevoked(): void {
+    const known = this.standing;
+    if (!known?.active) return;
+    this.#store.save("standing", { ...known, active: false });
+    this.emit("change");
+  }
 }

@@ -5,10 +5,9 @@ import { InsulaError, messageOf, systemCodeOf } from "../shared/errors.ts";
 import type { Log } from "../shared/terminal.ts";
 import type { Clock } from "../shared/time.ts";
 import { createServer } from "./api/server.ts";
-import { startBroker } from "./broker/broker.ts";
+import { type DeviceSideOptions, serveDevices } from "./broker/devices.ts";
 import { ingest } from "./ingest/ingest.ts";
 import { issueToken } from "./store/accounts.ts";
-import { assignmentOf } from "./store/devices.ts";
 import { populationOf, type Store } from "./store/store.ts";
 
 export interface GatewayOptions {
@@ -18,6 +17,7 @@ export interface GatewayOptions {
   /** 0 takes any free port. */
   httpPort: number;
   mqttPort: number;
+  onDesk: DeviceSideOptions["onDesk"];
   clock: Clock;
   log: Log;
 }
@@ -36,6 +36,7 @@ export async function startGateway({
   host,
   httpPort,
   mqttPort,
+  onDesk,
   clock,
   log,
 }: GatewayOptions): Promise<Gateway> {
@@ -43,11 +44,13 @@ export async function startGateway({
   // Health data never crosses a network in the clear.
   const isLoopback = /^(localhost|127(\.\d+){3}|::1)$/.test(host);
   const server = await createServer(store, clock, isLoopback ? undefined : credentials);
-  const broker = await startBroker({
+  const broker = await serveDevices({
+    store,
+    clock,
     host,
     port: mqttPort,
     credentials,
-    isEnrolled: async (deviceId) => Boolean(await assignmentOf(store, deviceId)),
+    onDesk,
     onBatch: (deviceId, payload) => ingest(store, population, { deviceId, payload, receivedMs: clock.utcMs() }),
     log,
   }).catch((error) => {

@@ -2,17 +2,24 @@ import { z } from "zod";
 
 export const gatewayUrlSchema = z.url({ protocol: /^mqtts$/, hostname: /.+/ });
 
-/** All that a device needs to reach its gateway. It does not name the person. */
-export const bundleSchema = z.object({
-  version: z.literal(1),
-  gatewayUrl: gatewayUrlSchema,
+/** What the gateway gives a device that it enrols. */
+export const certifiedSchema = z.object({
   deviceId: z.uuid(),
   assignmentId: z.uuid(),
   simulated: z.boolean(),
+  /** An earlier device has left a checkpoint of this person's model. */
+  inheritsMind: z.boolean(),
   authorityPem: z.string(),
   certificatePem: z.string(),
+});
+
+/** All that a device needs to reach its gateway. It does not name the person. */
+export const bundleSchema = certifiedSchema.extend({
+  version: z.literal(1),
+  gatewayUrl: gatewayUrlSchema,
   keyPem: z.string(),
 });
 
+export type Certified = z.infer<typeof certifiedSchema>;
 export type Bundle = z.infer<typeof bundleSchema>;
 export type Credentials = Pick<Bundle, "authorityPem" | "certificatePem" | "keyPem">;

@@ -1,5 +1,8 @@
 import { z } from "zod";
 
+/** Asked for in the TLS handshake, it leads to the enrolment desk and not to the broker. */
+export const DESK_PROTOCOL = "http/1.1";
+
 /** Crockford's base 32, which has no I, L, O or U to misread. */
 export const CODE_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 /** 80 bits: an eavesdropper cannot guess the code from a proof in the minutes that it lives. */
@@ -24,7 +27,7 @@ export async function prove(code: string, ...parts: string[]): Promise<string> {
 
 const publicKeyPem = z.string().max(1000);
 
-export const enrolRequestSchema = z.object({ publicKeyPem, proof: z.string().length(64) });
+export const enrolRequestSchema = z.object({ publicKeyPem, proof: z.string().regex(/^[0-9a-f]{64}$/) });
 export const enrolAnswerSchema = z.object({ certifiedJson: z.string(), proof: z.string() });
 export const renewRequestSchema = z.object({ publicKeyPem });
 /** No certificate means that none is due. */

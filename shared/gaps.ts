@@ -2,6 +2,7 @@
 export const GAP_CAUSES = {
   "no-sensor": "No sensor",
   "sensor-fault": "Sensor fault",
+  starting: "Sensor starting",
   "no-consent": "No consent",
   paused: "Paused",
   "switched-off": "Switched off",

@@ -37,7 +37,7 @@ export const batchSchema = z
 
 export const replySchema = z.union([
   /** A receipt: these records are committed. Both ends of a range count. */
-  z.object({ storeId: name, ranges: z.array(z.tuple([sequence, sequence])) }),
+  z.object({ storeId: name, ranges: z.array(z.tuple([sequence, sequence])), gatewayMs: z.int().optional() }),
   z.object({ refused: z.string() }),
 ]);
 

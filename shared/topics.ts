@@ -1,5 +1,7 @@
 export const topics = {
   records: (deviceId: string) => `insula/${deviceId}/records`,
+  hello: (deviceId: string) => `insula/${deviceId}/hello`,
+  standing: (deviceId: string) => `insula/${deviceId}/standing`,
   receipts: (deviceId: string) => `insula/${deviceId}/receipts`,
 };
 

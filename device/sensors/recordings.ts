@@ -4,14 +4,14 @@ import { measureSeconds, probe } from "./ffmpeg.ts";
 import { MAX_RECORDING_DAYS, MAX_RECORDING_S } from "./limits.ts";
 import { readFrames, readSoundTrack } from "./media-file.ts";
 import { readPulseFile } from "./pulse-file.ts";
-import type { OnProgress, Sensors } from "./samples.ts";
+import type { OnProgress, Samples, Sensors } from "./samples.ts";
 import { readWav, wavSeconds } from "./wav-file.ts";
 
-export type SensorName = keyof Sensors;
+export type SensorName = "camera" | "microphone" | "pulse";
 
 /** Each track is read only when asked. `seconds` reads it through, and so also finds damage. */
 export type Recording = {
-  [Name in SensorName]?: { samples: NonNullable<Sensors[Name]>; seconds(onProgress: OnProgress): Promise<number> };
+  [Name in SensorName]?: { samples: AsyncIterable<Samples[Name]>; seconds(onProgress: OnProgress): Promise<number> };
 };
 
 const KINDS: Record<SensorName, FileKind[]> = { camera: ["video"], microphone: ["sound", "video"], pulse: ["pulse"] };

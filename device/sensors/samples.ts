@@ -1,8 +1,9 @@
+import type { GapCause } from "../../shared/gaps.ts";
 import type { GreyPicture } from "../perception/face/picture.ts";
 
 export const FRAMES_PER_SECOND = 5;
 
-/** Seconds count from the moment that the sensors started together. */
+/** Seconds count from the moment that the sensors started together, or from the end of this sensor's last gap. */
 export interface Span {
   startS: number;
   endS: number;
@@ -23,11 +24,29 @@ export interface PulseSamples {
   accelerations?: number[];
 }
 
-/** Recordings, simulations and hardware all look like this. Any subset may be present. */
-export interface Sensors {
-  camera?: AsyncIterable<Frame>;
-  microphone?: AsyncIterable<Sound>;
-  pulse?: AsyncIterable<PulseSamples>;
+/** What a heart-rate strap has found since its last message. */
+export interface Heartbeats extends Span {
+  /** Null when it is off the skin. */
+  bpm: number | null;
+  intervalsMs: number[];
 }
+
+/** There are no more samples until this time, which always counts from the sensors' start. */
+export interface Gap {
+  gap: GapCause;
+  untilS: number;
+}
+
+export const isGap = (item: object): item is Gap => "gap" in item;
+
+export interface Samples {
+  camera: Frame;
+  microphone: Sound;
+  pulse: PulseSamples;
+  strap: Heartbeats;
+}
+
+/** Recordings, simulations and hardware all look like this. Any subset may be present. */
+export type Sensors = { [Name in keyof Samples]?: AsyncIterable<Samples[Name] | Gap> };
 
 export type OnProgress = (doneS: number) => void;

@@ -1,7 +1,9 @@
 import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { InsulaError, messageOf } from "../../shared/errors.ts";
+import { InsulaError, messageOf, systemCodeOf } from "../../shared/errors.ts";
+
+const LOCK_WAIT_MS = 1000;
 
 /** Migration n is entry n - 1. Add to the end; never edit one that has been released. */
 const MIGRATIONS = [
@@ -25,9 +27,18 @@ export class DeviceStore {
     try {
       mkdirSync(dataDir, { recursive: true, mode: 0o700 });
       if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
-      this.database = new Database(path);
+      this.database = new Database(path, { timeout: LOCK_WAIT_MS });
+      // Held until we close, or die: two programs on one folder would run two minds for one person.
+      this.database.pragma("locking_mode = EXCLUSIVE");
       this.database.pragma("journal_mode = WAL");
     } catch (error) {
+      if (systemCodeOf(error) === "SQLITE_BUSY") {
+        throw new InsulaError(
+          "store-conflict",
+          `Another Insula is using ${dataDir}`,
+          "Stop it first; for the service, run sudo systemctl stop insula-device",
+        );
+      }
       throw new InsulaError(
         "bad-setting",
         `${path} cannot be opened (${messageOf(error)})`,
@@ -35,6 +46,7 @@ export class DeviceStore {
       );
     }
     this.database.pragma("synchronous = FULL");
+    this.database.pragma("secure_delete = ON");
     this.atomically(() => this.#migrate(path));
   }
 
@@ -50,6 +62,16 @@ export class DeviceStore {
   save<Value>(name: string, value: Value): Value {
     this.database.prepare("REPLACE INTO saved VALUES (?, ?)").run(name, JSON.stringify(value));
     return value;
+  }
+
+  /** Leaves nothing but this one value, in the file or its log. */
+  startAfresh(name: string, value: unknown): void {
+    this.atomically(() => {
+      this.database.exec("DELETE FROM outbox; DELETE FROM saved; DELETE FROM sqlite_sequence");
+      this.save(name, value);
+    });
+    this.database.exec("VACUUM");
+    this.database.pragma("wal_checkpoint(TRUNCATE)");
   }
 
   close(): void {

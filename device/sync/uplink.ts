@@ -1,42 +1,55 @@
 import { EventEmitter, once } from "node:events";
-import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import mqtt, { type MqttClient } from "mqtt";
 import type { Bundle } from "../../shared/bundle.ts";
-import { messageOf, systemCodeOf } from "../../shared/errors.ts";
+import { reasonOf, systemCodeOf } from "../../shared/errors.ts";
 import { parseJson, replySchema } from "../../shared/messages.ts";
+import { type StandingMessage, standingMessageSchema } from "../../shared/standing.ts";
 import type { Log } from "../../shared/terminal.ts";
-import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
-import { GATEWAY_NAME, topics } from "../../shared/topics.ts";
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
+import { topics } from "../../shared/topics.ts";
+import { renew } from "./desk.ts";
+import { mutualTls } from "./keys.ts";
 import type { Outbox } from "./outbox.ts";
 
 const RECONNECT_MS = 2 * SECOND_MS;
 /** The wait for a receipt doubles each time that it runs out, so that a slow link is not flooded. */
 const RECEIPT_WAIT_MS = { first: 5 * SECOND_MS, longest: 5 * MINUTE_MS };
+const RENEW_EVERY_MS = { answered: 12 * HOUR_MS, unanswered: MINUTE_MS };
+const NOT_AUTHORISED = 5;
+
+interface Events {
+  standing: [StandingMessage];
+  /** The gateway's clock, as of now. */
+  time: [gatewayMs: number];
+  receipt: [];
+  revoked: [];
+  renewed: [Bundle];
+  /** A connection, or an attempt at one, has ended. */
+  down: [];
+}
 
 /** Sends the outbox one batch at a time. Only the gateway's receipt counts, so MQTT's own acknowledgements are not used. */
-export class Uplink {
-  readonly #bundle: Bundle;
+export class Uplink extends EventEmitter<Events> {
   readonly #outbox: Outbox;
+  readonly #wantsCheckpoint: () => boolean;
   readonly #log: Log;
   readonly #client: MqttClient;
-  readonly #events = new EventEmitter();
+  readonly #stopping = new AbortController();
+  #bundle: Bundle;
   #listening = false;
   #resend: NodeJS.Timeout | undefined;
+  #renewal: NodeJS.Timeout | undefined;
   #receiptWaitMs = RECEIPT_WAIT_MS.first;
   #lastSaid = "";
 
-  constructor(bundle: Bundle, outbox: Outbox, log: Log) {
+  constructor(bundle: Bundle, outbox: Outbox, wantsCheckpoint: () => boolean, log: Log) {
+    super();
     this.#bundle = bundle;
     this.#outbox = outbox;
+    this.#wantsCheckpoint = wantsCheckpoint;
     this.#log = log;
-    const tls = {
-      ca: bundle.authorityPem,
-      cert: bundle.certificatePem,
-      key: bundle.keyPem,
-      checkServerIdentity: (_: string, certificate: PeerCertificate) => checkServerIdentity(GATEWAY_NAME, certificate),
-    };
     this.#client = mqtt.connect(bundle.gatewayUrl, {
-      ...tls,
+      ...mutualTls(bundle),
       clientId: bundle.deviceId,
       reconnectPeriod: RECONNECT_MS,
       reconnectOnConnackError: true,
@@ -44,17 +57,17 @@ export class Uplink {
       queueQoSZero: false,
     });
     this.#client.on("connect", () => this.#listen());
-    this.#client.on("message", (_, payload) => this.#onReply(payload.toString()));
-    this.#client.on("error", (error) => {
-      const reason = messageOf(error).trim() || String(systemCodeOf(error));
-      this.#say(
-        `The gateway at ${bundle.gatewayUrl} is not taking records (${reason}). They are kept, and I keep trying.`,
-      );
+    this.#client.on("message", (topic, payload) => {
+      if (topic === topics.standing(bundle.deviceId)) this.#onStanding(payload.toString());
+      else this.#onReply(payload.toString());
     });
+    this.#client.on("error", (error) => this.#onError(error));
     this.#client.on("close", () => {
       this.#listening = false;
       this.#stopWaiting();
+      this.emit("down");
     });
+    this.#renew();
   }
 
   /** Call after adding to the outbox. */
@@ -70,28 +83,52 @@ export class Uplink {
     }, this.#receiptWaitMs);
   }
 
-  /** Resolves once every record has its receipt, however long that takes. */
-  async drained(onWaiting: (records: number) => void = () => {}): Promise<void> {
-    for (let waiting = this.#outbox.waiting(); waiting > 0; waiting = this.#outbox.waiting()) {
+  /** Resolves once every record has its receipt, however long that takes, or when `signal` ends the wait. */
+  async drained(onWaiting: (records: number) => void = () => {}, signal?: AbortSignal): Promise<void> {
+    for (let waiting = this.#outbox.waiting(); waiting > 0 && !signal?.aborted; waiting = this.#outbox.waiting()) {
       onWaiting(waiting);
-      await once(this.#events, "receipt");
+      await once(this, "receipt", { signal }).catch(() => {});
     }
   }
 
   async stop(): Promise<void> {
     this.#listening = false;
+    this.#stopping.abort();
+    clearTimeout(this.#renewal);
     this.#stopWaiting();
+    this.removeAllListeners();
     this.#client.removeAllListeners("message").removeAllListeners("connect");
     await this.#client.endAsync(true);
   }
 
   #listen(): void {
-    this.#client.subscribe(topics.receipts(this.#bundle.deviceId), (error) => {
-      if (error) return;
-      this.#say(`Connected to the gateway at ${this.#bundle.gatewayUrl}.`);
+    const { deviceId, gatewayUrl } = this.#bundle;
+    this.#client.subscribe([topics.receipts(deviceId), topics.standing(deviceId)], (error) => {
+      if (error || this.#stopping.signal.aborted) return;
+      this.#say(`Connected to the gateway at ${gatewayUrl}.`);
+      this.#client.publish(topics.hello(deviceId), JSON.stringify({ wantsCheckpoint: this.#wantsCheckpoint() }));
       this.#listening = true;
       this.send();
     });
+  }
+
+  #onError(error: Error): void {
+    const { gatewayUrl } = this.#bundle;
+    if (systemCodeOf(error) === NOT_AUTHORISED) {
+      this.#say(`The gateway at ${gatewayUrl} has revoked this device, so it senses nothing. Its records are kept.`);
+      this.emit("revoked");
+    } else {
+      this.#say(
+        `The gateway at ${gatewayUrl} is not taking records (${reasonOf(error)}). They are kept, and I keep trying.`,
+      );
+    }
+  }
+
+  #onStanding(json: string): void {
+    const message = parseJson(standingMessageSchema, json);
+    if (!message) return;
+    this.emit("time", message.gatewayMs);
+    this.emit("standing", message);
   }
 
   #onReply(json: string): void {
@@ -101,12 +138,25 @@ export class Uplink {
       this.#say(`The gateway refused a batch: ${reply.refused}. The records are kept, and I keep trying.`);
       return;
     }
+    if (reply.gatewayMs !== undefined) this.emit("time", reply.gatewayMs);
     // A receipt for nothing new answers a resend; acting on it would put two batches in flight for ever.
     if (reply.storeId !== this.#outbox.storeId || this.#outbox.markReceipted(reply.ranges) === 0) return;
     this.#receiptWaitMs = RECEIPT_WAIT_MS.first;
     this.#stopWaiting();
     this.send();
-    this.#events.emit("receipt");
+    this.emit("receipt");
+  }
+
+  /** The old certificate goes on working, so an answer that is lost costs nothing. */
+  async #renew(): Promise<void> {
+    const answer = await renew(this.#bundle, this.#stopping.signal).catch(() => undefined);
+    if (this.#stopping.signal.aborted) return;
+    if (answer?.renewed) {
+      this.emit("renewed", answer.renewed);
+      this.#bundle = answer.renewed;
+      Object.assign(this.#client.options, mutualTls(answer.renewed));
+    }
+    this.#renewal = setTimeout(() => this.#renew(), RENEW_EVERY_MS[answer ? "answered" : "unanswered"]);
   }
 
   #stopWaiting(): void {

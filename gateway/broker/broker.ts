@@ -1,35 +1,37 @@
-import { once } from "node:events";
-import type { AddressInfo, Socket } from "node:net";
-import { createServer, type TLSSocket } from "node:tls";
+import type { TLSSocket } from "node:tls";
 import { promisify } from "node:util";
-import { Aedes } from "aedes";
-import type { Credentials } from "../../shared/bundle.ts";
+import { Aedes, type AuthenticateError } from "aedes";
 import { messageOf } from "../../shared/errors.ts";
 import type { Reply } from "../../shared/messages.ts";
 import type { Log } from "../../shared/terminal.ts";
 import { topics } from "../../shared/topics.ts";
 
+const SERVER_UNAVAILABLE = 3;
+
 export interface BrokerOptions {
-  host: string;
-  port: number;
-  credentials: Credentials;
   isEnrolled(deviceId: string): Promise<boolean>;
+  onHello(deviceId: string, payload: Buffer): Promise<void>;
   onBatch(deviceId: string, payload: Buffer): Promise<Reply>;
+  onArrived(deviceId: string): void;
+  onGone(deviceId: string): void;
   log: Log;
 }
 
 export interface Broker {
-  port: number;
+  /** Takes a connection whose certificate has been checked. */
+  accept(socket: TLSSocket): void;
+  send(topic: string, message: object): Promise<void>;
+  cut(deviceId: string): void;
   stop(): Promise<void>;
 }
 
-/** MQTT over mutual TLS. A device is the name in its certificate, and may use only its own two topics. */
+/** MQTT. A device is the name in its certificate, and may use only its own topics. */
 export async function startBroker({
-  host,
-  port,
-  credentials,
   isEnrolled,
+  onHello,
   onBatch,
+  onArrived,
+  onGone,
   log,
 }: BrokerOptions): Promise<Broker> {
   const aedes = await Aedes.createBroker({
@@ -38,17 +40,30 @@ export async function startBroker({
       if (client.id !== (client.conn as TLSSocket).getPeerCertificate().subject?.CN) return done(null, false);
       isEnrolled(client.id).then(
         (enrolled) => done(null, enrolled),
-        (error) => done(error, false),
+        // Not "not authorised", which would tell the device that it is revoked.
+        (error) => done(Object.assign(error, { returnCode: SERVER_UNAVAILABLE }) as AuthenticateError, false),
       );
     },
-    authorizeSubscribe(client, subscription, done) {
-      done(null, subscription.topic === topics.receipts(client.id) ? subscription : null);
+    authorizeSubscribe({ id }, subscription, done) {
+      done(null, [topics.receipts(id), topics.standing(id)].includes(subscription.topic) ? subscription : null);
     },
     authorizePublish(client, packet, done) {
-      if (!client || packet.topic !== topics.records(client.id)) return done(new Error("not this device's topic"));
       packet.retain = false;
-      answer(client.id, Buffer.from(packet.payload)).then(() => done(), done);
+      const payload = Buffer.from(packet.payload);
+      if (client && packet.topic === topics.records(client.id)) answer(client.id, payload).then(() => done(), done);
+      else if (client && packet.topic === topics.hello(client.id)) onHello(client.id, payload).then(() => done(), done);
+      else done(new Error("not this device's topic"));
     },
+  });
+  const clients = new Map<string, { close(): void }>();
+  aedes.on("client", (client) => {
+    clients.set(client.id, client);
+    onArrived(client.id);
+  });
+  aedes.on("clientDisconnect", (client) => {
+    if (clients.get(client.id) !== client) return;
+    clients.delete(client.id);
+    onGone(client.id);
   });
 
   async function answer(deviceId: string, payload: Buffer): Promise<void> {
@@ -56,31 +71,18 @@ export async function startBroker({
       log(`A batch from device ${deviceId} could not be stored (${messageOf(error)}). The device will send it again.`);
       return { refused: "it could not be stored" };
     });
+    await send(topics.receipts(deviceId), reply);
+  }
+
+  async function send(topic: string, message: object): Promise<void> {
     const packet = { cmd: "publish", qos: 0, dup: false, retain: false } as const;
-    await promisify(aedes.publish.bind(aedes))({
-      ...packet,
-      topic: topics.receipts(deviceId),
-      payload: JSON.stringify(reply),
-    });
+    await promisify(aedes.publish.bind(aedes))({ ...packet, topic, payload: JSON.stringify(message) });
   }
 
-  const tls = { ca: credentials.authorityPem, cert: credentials.certificatePem, key: credentials.keyPem };
-  const server = createServer({ ...tls, requestCert: true, rejectUnauthorized: true, noDelay: true }, (socket) =>
-    aedes.handle(socket),
-  );
-  const sockets = new Set<Socket>();
-  server.on("connection", (socket: Socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
-
-  async function stop(): Promise<void> {
-    server.close();
-    await new Promise<void>((resolve) => aedes.close(resolve));
-    for (const socket of sockets) socket.destroy();
-  }
-  try {
-    await once(server.listen(port, host), "listening");
-  } catch (error) {
-    await stop();
-    throw error;
-  }
-  return { port: (server.address() as AddressInfo).port, stop };
+  return {
+    accept: (socket) => aedes.handle(socket),
+    send,
+    cut: (deviceId) => clients.get(deviceId)?.close(),
+    stop: () => new Promise<void>((resolve) => aedes.close(resolve)),
+  };
 }

@@ -50,7 +50,7 @@ export async function ingest(
   const accepted: Accepted[] = [];
   const setAside: Tables["setAside"][] = [];
   for (const record of batch) {
-    const result = read(record, assignment.id);
+    const result = read(record, assignment);
     const { storeId, sequence, bootId } = record;
     if (typeof result !== "string") accepted.push(result);
     else
@@ -70,11 +70,14 @@ export async function ingest(
 }
 
 /** The record, or why it cannot be filed. */
-function read(record: Unread, assignmentId: string): Accepted | string {
+function read(record: Unread, { id, replacedMs }: Tables["assignments"]): Accepted | string {
   const firstIssue = ({ issues: [issue] }: z.ZodError) => `${issue.path.join(".")}: ${issue.message}`;
   const { data: envelope, error } = envelopeSchema.safeParse(record);
   if (error) return firstIssue(error);
-  if (envelope.assignmentId !== assignmentId) return "the assignment is not this device's";
+  if (envelope.assignmentId !== id) return "the assignment is not this device's";
+  // A replaced device that has not heard of it may be in someone else's room by now.
+  const isOfPerson = envelope.source === "live" && envelope.kind !== "health" && envelope.kind !== "consent";
+  if (isOfPerson && replacedMs !== null && envelope.utcMs > replacedMs) return "made after the device was replaced";
   const kind = Object.hasOwn(RECORD_KINDS, envelope.kind) && RECORD_KINDS[envelope.kind as RecordKind];
   if (!kind || kind.version !== envelope.version) return "unknown kind or version";
   const body = kind.body.safeParse(envelope.body);

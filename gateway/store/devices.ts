@@ -13,16 +13,35 @@ export type NewAssignment = Pick<
 
 export type DeviceListing = Tables["assignments"] & { state: "active" | "replaced" | "revoked"; connected: boolean };
 
-/** Adds the person if they are new. Their earlier device stops sensing, but may still deliver what it holds. */
+/** Adds the person if they are new. */
 export async function assignDevice(transaction: Store, assignment: NewAssignment): Promise<void> {
   await addPerson(transaction, assignment.personId, assignment.startedMs);
+  await transaction.insertInto("assignments").values(assignment).execute();
+}
+
+/**
+ * A device takes over at its first contact, not when it is enrolled, since a bundle may spend days in the post.
+ * The person's earlier devices then stop sensing, but may still deliver what they hold.
+ */
+export async function replaceEarlierDevices(transaction: Store, deviceId: string, nowMs: number): Promise<void> {
+  const newcomer = await assignmentOf(transaction, deviceId);
+  if (!newcomer || newcomer.replacedMs !== null) return;
   await transaction
     .updateTable("assignments")
-    .set({ replacedMs: assignment.startedMs })
-    .where("personId", "=", assignment.personId)
+    .set({ replacedMs: nowMs })
+    .where("personId", "=", newcomer.personId)
+    .where("deviceId", "!=", deviceId)
+    .where("startedMs", "<=", newcomer.startedMs)
     .where("replacedMs", "is", null)
     .execute();
-  await transaction.insertInto("assignments").values(assignment).execute();
+}
+
+export async function noteRenewal(store: Store, deviceId: string, certifiedUntilMs: number): Promise<void> {
+  await store.updateTable("assignments").set({ certifiedUntilMs }).where("deviceId", "=", deviceId).execute();
+}
+
+export async function undoRevocation(store: Store, deviceId: string): Promise<void> {
+  await store.updateTable("assignments").set({ revokedMs: null }).where("deviceId", "=", deviceId).execute();
 }
 
 /** Undefined for a device that was never enrolled or is revoked. */

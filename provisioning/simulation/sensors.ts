@@ -17,7 +17,7 @@ export interface Sitter {
 }
 
 /** `reach` resolves when a second is due: at once on a virtual clock. It ends the signals by answering false. */
-export function generatedSensors(sitter: Sitter, reach: (atS: number) => Promise<boolean>): Required<Sensors> {
+export function generatedSensors(sitter: Sitter, reach: (atS: number) => Promise<boolean>): Sensors {
   async function* camera() {
     for (let frame = 0; await reach((frame + 1) / FRAMES_PER_SECOND); frame++) {
       const [startS, endS] = [frame / FRAMES_PER_SECOND, (frame + 1) / FRAMES_PER_SECOND];

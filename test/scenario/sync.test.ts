@@ -122,10 +122,13 @@ test("a record that cannot be read, or names another's assignment, is set aside 
     return JSON.parse((await once(client, "message"))[1]);
   };
   expect(await exchange("not JSON")).toHaveProperty("refused");
-  expect(await exchange(JSON.stringify([{ ...good, source: "simulated" }]))).toEqual({
+  expect(await exchange(JSON.stringify([{ ...good, source: "simulated" }]))).toMatchObject({
     refused: "this gateway holds only real people",
   });
-  expect(await exchange(JSON.stringify([...batch, batch[3]]))).toEqual({ storeId: good.storeId, ranges: [[2, 5]] });
+  expect(await exchange(JSON.stringify([...batch, batch[3]]))).toMatchObject({
+    storeId: good.storeId,
+    ranges: [[2, 5]],
+  });
   expect(await storedMinutes(running)).toEqual([0, 1]);
   const setAside = await running.site.store.selectFrom("setAside").select("json").orderBy("sequence").execute();
   expect(setAside.map(({ json }) => JSON.parse(json))).toEqual(batch.slice(0, 3));
@@ -163,5 +166,7 @@ test("a device keeps to its own person, and a real one takes no simulated minute
   const { device, dataDir } = runningDevice(await running.enrol("p01"));
   expect(() => device.record(minutes(0, 1), { ...SPELL, source: "simulated" })).toThrow(/never share/);
   const other = await running.enrol("p02");
+  expect(() => runningDevice(undefined, dataDir)).toThrow(/Another Insula is using/);
+  await device.stop();
   expect(() => runningDevice(other, dataDir)).toThrow(/another enrolment/);
 });

@@ -1,0 +1,96 @@
+// The device's side of enrolment by code, renewal and retirement.
+import { once } from "node:events";
+import type { IncomingMessage } from "node:http";
+import { type RequestOptions, request } from "node:https";
+import { z } from "zod";
+import { type Bundle, certifiedSchema } from "../../shared/bundle.ts";
+import { DESK_PROTOCOL, enrolAnswerSchema, prove, renewAnswerSchema } from "../../shared/enrolment.ts";
+import { InsulaError, reasonOf } from "../../shared/errors.ts";
+import { parseJson } from "../../shared/messages.ts";
+import { SECOND_MS } from "../../shared/time.ts";
+import { mutualTls, newKeyPair } from "./keys.ts";
+
+const PATIENCE_MS = 15 * SECOND_MS;
+const MAX_ANSWER_CHARACTERS = 20_000;
+const DEFAULT_PORT = 8883;
+
+/** The private key is made here and never leaves. */
+export async function enrolByCode(gatewayUrl: string, code: string): Promise<{ bundle: Bundle; personId: string }> {
+  const { publicKeyPem, keyPem } = newKeyPair();
+  const body = { publicKeyPem, proof: await prove(code, "request", publicKeyPem) };
+  // The gateway's certificate cannot be checked yet. Its proof is checked instead.
+  const { answer } = await ask(gatewayUrl, "/enrol", body, enrolAnswerSchema, { rejectUnauthorized: false });
+  const isProven = answer.proof === (await prove(code, "answer", publicKeyPem, answer.certifiedJson));
+  const proven = isProven && parseJson(certifiedSchema.extend({ personId: z.string() }), answer.certifiedJson);
+  if (!proven) throw notAGateway(gatewayUrl);
+  const { personId, ...certified } = proven;
+  return { bundle: { version: 1, gatewayUrl, ...certified, keyPem }, personId };
+}
+
+/** Asks for a certificate on a new key. The gateway gives one only when it is due. */
+export async function renew(bundle: Bundle, signal?: AbortSignal): Promise<{ renewed?: Bundle; gatewayMs: number }> {
+  const { publicKeyPem, keyPem } = newKeyPair();
+  const options = { ...mutualTls(bundle), signal };
+  const { answer, gatewayMs } = await ask(bundle.gatewayUrl, "/renew", { publicKeyPem }, renewAnswerSchema, options);
+  const { certificatePem } = answer;
+  return { renewed: certificatePem ? { ...bundle, certificatePem, keyPem } : undefined, gatewayMs };
+}
+
+/** Gives up an enrolment for good. */
+export async function retire(bundle: Bundle): Promise<void> {
+  await ask(bundle.gatewayUrl, "/retire", {}, z.object({}), mutualTls(bundle));
+}
+
+async function ask<Schema extends z.ZodType>(
+  gatewayUrl: string,
+  path: string,
+  body: object,
+  schema: Schema,
+  options: RequestOptions,
+): Promise<{ answer: z.infer<Schema>; gatewayMs: number }> {
+  const { hostname, port } = new URL(gatewayUrl);
+  const headers = { "content-type": "application/json" };
+  const how = {
+    ...options,
+    method: "POST",
+    headers,
+    agent: false,
+    timeout: PATIENCE_MS,
+    ALPNProtocols: [DESK_PROTOCOL],
+  };
+  const asking = request(`https://${hostname}:${port || DEFAULT_PORT}${path}`, how);
+  asking.on("timeout", () => asking.destroy(new Error("no answer came")));
+  let [response, text]: [IncomingMessage | undefined, string] = [undefined, ""];
+  try {
+    [response] = (await once(asking.end(JSON.stringify(body)), "response")) as [IncomingMessage];
+    for await (const part of response.setEncoding("utf8")) {
+      text += part;
+      if (text.length > MAX_ANSWER_CHARACTERS) break;
+    }
+  } catch (error) {
+    throw new InsulaError(
+      "unreachable",
+      `The gateway at ${gatewayUrl} cannot be reached (${reasonOf(error)})`,
+      "Check the address, the network, and that the gateway runs with --host",
+    );
+  }
+  if (response.statusCode === 403 || response.statusCode === 429) {
+    const reason = parseJson(z.object({ message: z.string().regex(/^\P{Cc}{1,200}$/u) }), text)?.message;
+    throw new InsulaError(
+      "sync-refused",
+      `The gateway refused: ${reason ?? "it gave no reason"}`,
+      "Get a new code with insula provision add, and use it with insula provision enrol",
+    );
+  }
+  const answer = response.statusCode === 200 && parseJson(schema, text);
+  if (!answer) throw notAGateway(gatewayUrl);
+  return { answer, gatewayMs: Date.parse(response.headers.date ?? "") };
+}
+
+function notAGateway(gatewayUrl: string): InsulaError {
+  return new InsulaError(
+    "unreachable",
+    `What answered at ${gatewayUrl} is not your gateway's port for devices`,
+    "Give the address that insula gateway prints after Devices",
+  );
+}

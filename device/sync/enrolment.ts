@@ -1,0 +1,43 @@
+import { createPrivateKey, X509Certificate } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { type Bundle, bundleSchema } from "../../shared/bundle.ts";
+import { InsulaError } from "../../shared/errors.ts";
+import { parseJson } from "../../shared/messages.ts";
+import { badFile, checkFile } from "../files/file.ts";
+import type { DeviceStore } from "./store.ts";
+
+const MAX_BUNDLE_BYTES = 100_000;
+
+export function readBundle(path: string): Bundle {
+  const bundle = checkFile(path) < MAX_BUNDLE_BYTES && parseJson(bundleSchema, readFileSync(path, "utf8").trim());
+  if (bundle && !bundle.simulated && hasUsableKey(bundle)) return bundle;
+  throw badFile(path, "it is not a device bundle, or it is damaged", "Make one with insula provision add");
+}
+
+function hasUsableKey({ certificatePem, keyPem }: Bundle): boolean {
+  try {
+    return new X509Certificate(certificatePem).checkPrivateKey(createPrivateKey(keyPem));
+  } catch {
+    return false;
+  }
+}
+
+/** A store belongs to one enrolment. Its own bundle, offered again, can change only the gateway's address. */
+export function enrolmentOf(store: DeviceStore, dataDir: string, offered?: Bundle): Bundle {
+  const saved = store.load<Bundle>("bundle");
+  if (saved && !offered) return saved;
+  if (offered && (saved ?? offered).assignmentId === offered.assignmentId)
+    return store.save("bundle", { ...(saved ?? offered), gatewayUrl: offered.gatewayUrl });
+  store.close();
+  throw saved
+    ? new InsulaError(
+        "store-conflict",
+        `${dataDir} holds the records and model of another enrolment`,
+        "Hand the device over with insula provision enrol, or give this bundle a new --data folder",
+      )
+    : new InsulaError(
+        "bad-setting",
+        `${dataDir} is not enrolled yet`,
+        "Run insula provision enrol with a code, or pass a --bundle; insula provision add makes either",
+      );
+}

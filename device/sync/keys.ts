@@ -1,0 +1,23 @@
+import { generateKeyPairSync } from "node:crypto";
+import { checkServerIdentity, type PeerCertificate } from "node:tls";
+import type { Credentials } from "../../shared/bundle.ts";
+import { GATEWAY_NAME } from "../../shared/topics.ts";
+
+export function newKeyPair(): { publicKeyPem: string; keyPem: string } {
+  const { publicKey, privateKey } = generateKeyPairSync("ec", {
+    namedCurve: "P-256",
+    publicKeyEncoding: { type: "spki", format: "pem" },
+    privateKeyEncoding: { type: "pkcs8", format: "pem" },
+  });
+  return { publicKeyPem: publicKey, keyPem: privateKey };
+}
+
+/** Shows the device's certificate, and trusts only its own gateway. */
+export function mutualTls({ authorityPem, certificatePem, keyPem }: Credentials) {
+  return {
+    ca: authorityPem,
+    cert: certificatePem,
+    key: keyPem,
+    checkServerIdentity: (_: string, certificate: PeerCertificate) => checkServerIdentity(GATEWAY_NAME, certificate),
+  };
+}

@@ -1,0 +1,64 @@
+import { createPublicKey, timingSafeEqual } from "node:crypto";
+import type { TLSSocket } from "node:tls";
+import rateLimit from "@fastify/rate-limit";
+import fastify, { type FastifyRequest } from "fastify";
+import { liveCodes } from "../gateway/store/codes.ts";
+import { assignmentOf, revokeDevice } from "../gateway/store/devices.ts";
+import { enrolRequestSchema, prove, renewRequestSchema } from "../shared/enrolment.ts";
+import { type Clock, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
+import type { Site } from "./site.ts";
+
+const refusal = (statusCode: number, message: string) => Object.assign(new Error(message), { statusCode });
+
+/** Enrolment by code, renewal and retirement: HTTP on the devices' own TLS port. */
+export async function openDesk(site: Site, clock: Clock) {
+  const app = fastify({ bodyLimit: 4096, return503OnClosing: false });
+  await app.register(rateLimit, { global: false });
+
+  app.post("/enrol", { config: { rateLimit: { max: 20, timeWindow: MINUTE_MS } } }, async ({ body }) => {
+    const { publicKeyPem, proof } = withUsableKey(enrolRequestSchema.safeParse(body).data);
+    for (const { code, personId } of await liveCodes(site.store, clock.utcMs())) {
+      if (!timingSafeEqual(Buffer.from(proof), Buffer.from(await prove(code, "request", publicKeyPem)))) continue;
+      const certified = await site.enrolByCode(code, personId, publicKeyPem);
+      if (!certified) break;
+      const certifiedJson = JSON.stringify({ ...certified, personId });
+      return { certifiedJson, proof: await prove(code, "answer", publicKeyPem, certifiedJson) };
+    }
+    throw refusal(403, "the code is wrong, used or expired");
+  });
+
+  app.post("/renew", async (request) => {
+    const { deviceId, certifiedUntilMs } = await callerOf(request);
+    const { publicKeyPem } = withUsableKey(renewRequestSchema.safeParse(request.body).data);
+    return { certificatePem: await site.renewIfDue(deviceId, certifiedUntilMs, publicKeyPem) };
+  });
+
+  app.post("/retire", async (request) => {
+    await revokeDevice(site.store, (await callerOf(request)).deviceId, clock.utcMs());
+    return {};
+  });
+
+  async function callerOf({ socket }: FastifyRequest) {
+    const caller = site.authority.recognise((socket as TLSSocket).getPeerX509Certificate(), clock.utcMs());
+    if (!caller) throw refusal(403, "this device's certificate is not ours, or ran out over a year ago");
+    if (!(await assignmentOf(site.store, caller.deviceId))) throw refusal(403, "this device is revoked");
+    return caller;
+  }
+
+  await app.ready();
+  return (socket: TLSSocket) => {
+    const deadline = setTimeout(() => socket.destroy(), 30 * SECOND_MS);
+    app.server.emit(
+      "connection",
+      socket.once("close", () => clearTimeout(deadline)),
+    );
+  };
+}
+
+function withUsableKey<Request extends { publicKeyPem: string }>(request: Request | undefined): Request {
+  try {
+    if (request && createPublicKey(request.publicKeyPem).asymmetricKeyDetails?.namedCurve === "prime256v1")
+      return request;
+  } catch {}
+  throw refusal(400, "the request needs a P-256 public key");
+}
