@@ -1,7 +1,7 @@
 import { max, quantile } from "d3-array";
+import type { Block, TrainedNetwork, Weights } from "../perception/layers.ts";
 import { openSession, runOnPicture } from "../perception/runtime.ts";
 import { OnnxGraph } from "./onnx-graph.ts";
-import type { Block, TrainedNetwork, Weights } from "./recipe.ts";
 
 /** Not 127: on AVX2 without VNNI, larger weights saturate the 16-bit sums and change the answer. */
 const MAX_WEIGHT = 63;

@@ -1,22 +1,21 @@
 import { sum } from "d3-array";
 import type { Random } from "../../shared/random.ts";
 import { EXPRESSIONS } from "../perception/emotions.ts";
+import { detectFaces } from "../perception/face/detect.ts";
+import { alignFace } from "../perception/face/expression.ts";
 import { type GreyPicture, sampleSquare, standardise } from "../perception/face/picture.ts";
-import { readFerPlus, type VotedFace } from "./datasets/faces.ts";
+import { Models } from "../perception/models.ts";
+import { splitFerPlus, type VotedFace } from "./datasets/faces.ts";
+import { readPortraits } from "./datasets/portraits.ts";
 import type { Example, Recipe } from "./recipe.ts";
 
 const SIDE = 48;
-const DEVELOPMENT_SHARE = 1 / 25;
+const PORTRAIT_SHOWINGS = 5;
 /** Rare expressions are shown more often, or the network never names them. */
 const SHOWINGS: Record<string, number> = { disgust: 4, contempt: 3, fear: 2 };
 
-export function faceRecipe(dataDir: string): Recipe {
-  // Copies of validation pictures would flatter the reported accuracy.
-  const seen = new Set(readFerPlus(dataDir, "val").map((face) => face.firstRow));
-  const faces = [...readFerPlus(dataDir, "train-0"), ...readFerPlus(dataDir, "train-1")].filter(
-    (face) => sum(face.votes) >= 6 && !seen.has(face.firstRow) && seen.add(face.firstRow),
-  );
-  const development = faces.splice(0, faces.length * DEVELOPMENT_SHARE);
+export async function faceRecipe(dataDir: string): Promise<Recipe> {
+  const { faces, development } = splitFerPlus(dataDir);
   return {
     inputShape: [SIDE, SIDE],
     blocks: [
@@ -29,18 +28,42 @@ export function faceRecipe(dataDir: string): Recipe {
     ],
     classes: EXPRESSIONS.length,
     epochs: 50,
-    examples: faces.flatMap((face) =>
-      Array(SHOWINGS[face.majority] ?? 1).fill((random: Random) => example(face, distort(face.picture, random))),
-    ),
-    development: development.map((face) => example(face, Float32Array.from(face.picture.pixels))),
+    examples: [
+      ...faces.flatMap((face) => showings(face, SHOWINGS[face.majority] ?? 1)),
+      ...(await portraitCrops(dataDir)).flatMap((face) => showings(face, PORTRAIT_SHOWINGS)),
+    ],
+    // The temperature is to make a probability the chance that most raters would agree.
+    development: development
+      .filter(({ majority }) => majority)
+      .map(({ majority, picture }) => example(unanimous(majority), Float32Array.from(picture.pixels))),
   };
 }
 
-function example(face: VotedFace, input: Float32Array): Example {
+type Face = Pick<VotedFace, "picture" | "votes">;
+
+const unanimous = (label: string) => EXPRESSIONS.map((name) => (name === label ? 10 : 0));
+
+function showings({ picture, votes }: Face, count: number): Recipe["examples"] {
+  return Array(count).fill((random: Random) => example(votes, distort(picture, random)));
+}
+
+/** Web pictures are mostly broad smiles. These show the polite ones, and plain resting faces, as a camera crops them. */
+async function portraitCrops(dataDir: string): Promise<Face[]> {
+  const detector = await new Models().session("detector");
+  const crops: Face[] = [];
+  for (const { picture, label } of await readPortraits(dataDir, "train")) {
+    const [face] = await detectFaces(detector, picture);
+    const pixels = new Uint8Array(sampleSquare(picture, alignFace(face), SIDE));
+    crops.push({ picture: { width: SIDE, height: SIDE, pixels }, votes: unanimous(label) });
+  }
+  return crops;
+}
+
+function example(votes: number[], input: Float32Array): Example {
   standardise(input);
   // As in the FER+ paper, a lone vote counts for nothing.
-  const agreed = face.votes.map((votes) => (votes > 1 ? votes : 1e-3 * votes));
-  return { input, target: agreed.map((votes) => votes / sum(agreed)) };
+  const agreed = votes.map((count) => (count > 1 ? count : 1e-3 * count));
+  return { input, target: agreed.map((count) => count / sum(agreed)) };
 }
 
 /** What a camera and an imperfect alignment do to a face. */

@@ -1,33 +1,45 @@
 import type { Scalar, Tensor } from "@tensorflow/tfjs-core";
 import { least, range, shuffler } from "d3-array";
 import type { Random } from "../../shared/random.ts";
+import type { TrainedNetwork } from "../perception/layers.ts";
+import type { TensorFlow } from "../perception/tensorflow.ts";
 import { LearningNetwork } from "./network.ts";
-import type { Example, Recipe, TrainedNetwork } from "./recipe.ts";
-import type { TensorFlow } from "./tensorflow.ts";
+import type { Example, Recipe } from "./recipe.ts";
 
 const BATCH_SIZE = 64;
-const PEAK_LEARNING_RATE = 0.003;
 const WEIGHT_DECAY = 0.05;
+
+export interface Schedule {
+  epochs: number;
+  peakLearningRate: number;
+  /** The cosine is hurried to end by then. */
+  minutes?: number;
+  from?: TrainedNetwork;
+}
 
 /** Adam with decoupled weight decay, one epoch of warm-up, then a cosine. */
 export function fitNetwork(
   tf: TensorFlow,
   recipe: Recipe,
+  { epochs, peakLearningRate, minutes = Infinity, from }: Schedule,
   random: Random,
   report: (line: string) => void,
 ): TrainedNetwork {
   const network = new LearningNetwork(tf, recipe, random);
-  const optimizer = tf.train.adam(PEAK_LEARNING_RATE);
+  const optimizer = tf.train.adam(peakLearningRate);
   const stepsPerEpoch = Math.floor(recipe.examples.length / BATCH_SIZE);
   const shuffle = shuffler(() => random.uniform());
   const development = stack(tf, recipe, recipe.development);
+  const drawAny = () => recipe.examples[random.index(recipe.examples.length)](random);
+  if (from) tf.tidy(() => network.resume(from, stack(tf, recipe, range(8 * BATCH_SIZE).map(drawAny)).inputs));
 
-  for (let epoch = 0; epoch < recipe.epochs; epoch++) {
+  const startedMs = performance.now();
+  for (let epoch = 0, shareDone = 0; shareDone < 1; epoch++) {
     const order = shuffle([...recipe.examples]);
-    for (let step = 0; step < stepsPerEpoch; step++) {
+    for (let step = 0; step < stepsPerEpoch && shareDone < 1; step++) {
       const epochsDone = epoch + (step + 1) / stepsPerEpoch;
-      const learningRate =
-        PEAK_LEARNING_RATE * Math.min(1, epochsDone) * Math.cos((Math.PI / 2) * (epochsDone / recipe.epochs)) ** 2;
+      shareDone = Math.max(epochsDone / epochs, (performance.now() - startedMs) / 60_000 / minutes);
+      const learningRate = peakLearningRate * Math.min(1, epochsDone) * Math.cos((Math.PI / 2) * shareDone) ** 2;
       Object.assign(optimizer, { learningRate });
       const examples = order.slice(step * BATCH_SIZE, (step + 1) * BATCH_SIZE).map((draw) => draw(random));
       tf.tidy(() => {
@@ -40,14 +52,14 @@ export function fitNetwork(
       const answers = tf.argMax(network.logits(development.inputs, "answering"), 1);
       return tf.mean(tf.equal(answers, tf.argMax(development.targets, 1))).dataSync()[0];
     });
-    report(`epoch ${epoch + 1} of ${recipe.epochs}: ${(100 * accuracy).toFixed(1)}% on the development set`);
+    report(`epoch ${epoch + 1} of ${epochs}: ${(100 * accuracy).toFixed(1)}% on the development set`);
   }
 
   const logits = network.logits(development.inputs, "answering");
   const loss = (temperature: number) =>
     tf.losses.softmaxCrossEntropy(development.targets, tf.div(logits, temperature)).dataSync()[0];
-  const temperature = least(range(0.5, 3, 0.05), loss) ?? 1;
-  report(`temperature ${temperature.toFixed(2)}`);
+  const temperature = least(range(0.3, 3, 0.05), loss) ?? 1;
+  report(`temperature ${temperature.toFixed(2)}, cross-entropy ${loss(temperature).toFixed(3)}`);
   return network.fold(temperature);
 }
 

@@ -1,12 +1,15 @@
 import type { Tensor, Tensor4D, Variable } from "@tensorflow/tfjs-core";
 import type { Random } from "../../shared/random.ts";
+import type { Block, TrainedNetwork } from "../perception/layers.ts";
+import type { TensorFlow } from "../perception/tensorflow.ts";
 import { NORM_EPSILON, normaliseAndRectify } from "./normalise.ts";
-import type { Block, Recipe, TrainedNetwork } from "./recipe.ts";
-import type { TensorFlow } from "./tensorflow.ts";
+import type { Recipe } from "./recipe.ts";
 
 const STATISTICS_MOMENTUM = 0.97;
 /** A negative scale would not fold across a max pool. */
 const MIN_SCALE = 0.01;
+/** About where weight decay and Adam's steps balance, so that a resumed kernel learns as fast as it did. */
+const SETTLED_WEIGHT = 0.1;
 
 type Layer = { block: Block } & Record<"kernel" | "scale" | "offset" | "mean" | "variance", Variable>;
 
@@ -35,15 +38,43 @@ export class LearningNetwork {
     this.#headBias = tf.variable(tf.zeros([classes]));
   }
 
+  /** Takes up a folded network's weights, and splits the normalisation out again by how they answer `inputs`. */
+  resume({ blocks, head }: TrainedNetwork, inputs: Tensor): void {
+    const tf = this.#tf;
+    let value = inputs as Tensor4D;
+    for (const [i, { block, kernel, scale, offset, mean, variance }] of this.#layers.entries()) {
+      const [height, width, channels, filters] = kernel.shape;
+      const folded = tf.transpose(tf.tensor(blocks[i].weights, [filters, channels, height, width]), [2, 3, 1, 0]);
+      const gain = tf.div(SETTLED_WEIGHT, tf.sqrt(tf.add(tf.mean(tf.square(folded), [0, 1, 2]), 1e-12)));
+      kernel.assign(tf.mul(folded, gain));
+      value = this.#convolve(value, kernel, block);
+      const moments = tf.moments(value, [0, 1, 2]);
+      mean.assign(moments.mean);
+      variance.assign(moments.variance);
+      scale.assign(tf.div(tf.sqrt(tf.add(variance, NORM_EPSILON)), gain));
+      offset.assign(tf.add(tf.div(mean, gain), blocks[i].bias));
+      value = tf.relu(tf.add(tf.div(value, gain), blocks[i].bias));
+    }
+    // Classes that the earlier network lacked start at zero.
+    const added: [number, number] = [0, this.#headBias.size - head.bias.length];
+    const headKernel = tf.transpose(tf.tensor(head.weights, [head.bias.length, this.#headKernel.shape[0]]));
+    this.#headKernel.assign(tf.pad(headKernel, [[0, 0], added]));
+    this.#headBias.assign(tf.pad(tf.tensor(head.bias), [added]));
+  }
+
+  #convolve(value: Tensor4D, kernel: Tensor, { stride, unpadded, pool }: Block): Tensor4D {
+    const convolved = this.#tf.conv2d(value, kernel as Tensor4D, stride ?? 1, unpadded ? "valid" : "same");
+    // Pooling first leaves less to normalise.
+    return pool ? this.#tf.maxPool(convolved, pool, pool, "valid") : convolved;
+  }
+
   logits(inputs: Tensor, mode: "learning" | "answering"): Tensor {
     const tf = this.#tf;
     const follow = (running: Variable, batch: Tensor) =>
       running.assign(tf.add(tf.mul(running, STATISTICS_MOMENTUM), tf.mul(batch, 1 - STATISTICS_MOMENTUM)));
     let value = inputs as Tensor4D;
     for (const { block, kernel, scale, offset, mean, variance } of this.#layers) {
-      value = tf.conv2d(value, kernel as Tensor as Tensor4D, block.stride ?? 1, block.unpadded ? "valid" : "same");
-      // Pooling first leaves less to normalise.
-      if (block.pool) value = tf.maxPool(value, block.pool, block.pool, "valid");
+      value = this.#convolve(value, kernel, block);
       value = (
         mode === "answering"
           ? tf.relu(tf.batchNorm(value, mean, variance, offset, scale, NORM_EPSILON))

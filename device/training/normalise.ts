@@ -1,5 +1,5 @@
 import type { Tensor } from "@tensorflow/tfjs-core";
-import type { TensorFlow } from "./tensorflow.ts";
+import type { TensorFlow } from "../perception/tensorflow.ts";
 
 export const NORM_EPSILON = 1e-3;
 

@@ -1,15 +1,5 @@
 import type { Random } from "../../shared/random.ts";
-
-type Pair = [height: number, width: number];
-
-/** A convolution, batch normalisation and ReLU, then an optional max pool. */
-export interface Block {
-  filters: number;
-  kernel: Pair;
-  stride?: Pair;
-  unpadded?: boolean;
-  pool?: Pair;
-}
+import type { Block, Pair } from "../perception/layers.ts";
 
 export interface Example {
   input: Float32Array;
@@ -17,7 +7,7 @@ export interface Example {
   target: number[];
 }
 
-/** Everything that is particular to one network. */
+/** Everything that is particular to one network. While it learns, each block has batch normalisation. */
 export interface Recipe {
   inputShape: Pair;
   blocks: Block[];
@@ -27,17 +17,4 @@ export interface Recipe {
   examples: ((random: Random) => Example)[];
   /** Held out of the training split: shows progress, and sets the temperature. */
   development: Example[];
-}
-
-export interface Weights {
-  /** Output channel first, as ONNX lays them out. */
-  weights: Float32Array;
-  bias: Float32Array;
-}
-
-/** A trained network, with batch normalisation folded into the convolutions. */
-export interface TrainedNetwork {
-  inputShape: Pair;
-  blocks: (Block & Weights)[];
-  head: Weights;
 }

@@ -1,14 +1,15 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Argument, program } from "commander";
 import { range } from "d3-array";
 import { messageOf } from "../../shared/errors.ts";
 import { seededRandom } from "../../shared/random.ts";
+import { readNetwork } from "../perception/layers.ts";
+import { loadTensorFlow } from "../perception/tensorflow.ts";
 import { floatModel, int8Model } from "./export.ts";
 import { faceRecipe } from "./face-recipe.ts";
 import { fitNetwork } from "./fit.ts";
-import { loadTensorFlow } from "./tensorflow.ts";
 import { voiceRecipe } from "./voice-recipe.ts";
 
 const RECIPES = { face: faceRecipe, voice: voiceRecipe };
@@ -16,13 +17,28 @@ const RANGE_SAMPLES = 1000;
 
 type Name = keyof typeof RECIPES;
 
-async function train(dataDir: string, name: Name, options: { seed: number; epochs?: number; out: string }) {
+interface Options {
+  seed: number;
+  epochs?: number;
+  minutes?: number;
+  learningRate: number;
+  from?: string;
+  out: string;
+}
+
+async function train(dataDir: string, name: Name, options: Options) {
   const tf = loadTensorFlow();
   const report = (line: string) => console.error(`${name}, ${Math.round(process.uptime())} s: ${line}`);
   const random = seededRandom(options.seed);
   const recipe = await RECIPES[name](dataDir);
   report(`${recipe.examples.length} examples an epoch, ${recipe.development.length} held out`);
-  const network = fitNetwork(tf, { ...recipe, epochs: options.epochs ?? recipe.epochs }, random, report);
+  const schedule = {
+    epochs: options.epochs ?? recipe.epochs,
+    minutes: options.minutes,
+    peakLearningRate: options.learningRate,
+    from: options.from ? readNetwork(readFileSync(options.from)) : undefined,
+  };
+  const network = fitNetwork(tf, recipe, schedule, random, report);
   writeFileSync(join(options.out, `${name}.float.onnx`), floatModel(network));
   const samples = range(RANGE_SAMPLES).map(() => recipe.examples[random.index(recipe.examples.length)](random).input);
   writeFileSync(join(options.out, `${name}.int8.onnx`), await int8Model(network, samples));
@@ -36,6 +52,9 @@ await program
   .addArgument(new Argument("[network]", "both when left out").choices(Object.keys(RECIPES)))
   .option("--seed <number>", "seeds the weights, the order and the distortions", Number, 1)
   .option("--epochs <number>", "in place of the recipe's", Number)
+  .option("--minutes <number>", "hurry the schedule to end by then", Number)
+  .option("--learning-rate <number>", "at its peak", Number, 0.003)
+  .option("--from <file>", "a .float.onnx model of the same layers to carry on from")
   .option("--out <folder>", "where the models go", fileURLToPath(new URL("../models", import.meta.url)))
   .action(async (dataDir: string, only: Name | undefined, options) => {
     for (const name of only ? [only] : (Object.keys(RECIPES) as Name[])) await train(dataDir, name, options);

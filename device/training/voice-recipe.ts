@@ -8,6 +8,8 @@ import type { Example, Recipe } from "./recipe.ts";
 
 /** Playing a clip faster or slower makes another speaker of it. */
 const SPEEDS = [1, 0.88, 0.94, 1.06, 1.12];
+const NOISE_SPEEDS = [1, 0.7, 0.85, 1.2];
+const NOISE_SHOWINGS = 2;
 const DEVELOPMENT_SPEAKERS = 5;
 
 interface Speech {
@@ -18,14 +20,23 @@ interface Speech {
 
 export async function voiceRecipe(dataDir: string): Promise<Recipe> {
   const noises: Float32Array[] = [];
-  for await (const clip of readClips(dataDir, "noise", "train")) noises.push(melPower(clip.samples));
-
   const examples: Recipe["examples"] = [];
+  for await (const { samples } of readClips(dataDir, "noise", "train")) {
+    noises.push(melPower(samples));
+    const versions = NOISE_SPEEDS.map((speed) => speechOf(changeSpeed(samples, speed)));
+    const target = [...VOICE_EMOTIONS.map(() => 0.01), 1 - 0.01 * VOICE_EMOTIONS.length];
+    const draw = (random: Random) => ({
+      input: distort(snatchOf(versions[random.index(versions.length)], random), noises, random),
+      target,
+    });
+    examples.push(...Array(NOISE_SHOWINGS).fill(draw));
+  }
+
   const development: Example[] = [];
   const heldOut = new Set<string>();
   for (const corpus of ["cremad", "emodb"] as const) {
     for await (const { speaker, label, samples } of readClips(dataDir, corpus, "train")) {
-      const target = VOICE_EMOTIONS.map((emotion) => Number(emotion === label));
+      const target = [...VOICE_EMOTIONS.map((emotion) => Number(emotion === label)), 0];
       if (sum(target) === 0) continue;
       if (heldOut.size < DEVELOPMENT_SPEAKERS) heldOut.add(speaker);
       if (heldOut.has(speaker)) {
@@ -34,7 +45,9 @@ export async function voiceRecipe(dataDir: string): Promise<Recipe> {
         continue;
       }
       const versions = SPEEDS.map((speed) => speechOf(changeSpeed(samples, speed)));
-      const softTarget = target.map((share) => 0.9 * share + 0.1 / target.length);
+      const softTarget = target.map((share, i) =>
+        i < VOICE_EMOTIONS.length ? 0.9 * share + 0.1 / VOICE_EMOTIONS.length : 0,
+      );
       examples.push((random) => ({
         input: distort(versions[random.index(versions.length)], noises, random),
         target: softTarget,
@@ -51,7 +64,8 @@ export async function voiceRecipe(dataDir: string): Promise<Recipe> {
       { filters: 128, kernel: [3, 4], unpadded: true },
       { filters: 128, kernel: [3, 1] },
     ],
-    classes: VOICE_EMOTIONS.length,
+    // The last class is "not speech".
+    classes: VOICE_EMOTIONS.length + 1,
     epochs: 130,
     examples,
     development,
@@ -83,6 +97,18 @@ function speechOf(samples: Float32Array): Speech {
   const peak = max(levels) ?? 0;
   const isLoud = (level: number) => level >= clamp(4 * quiet, peak / 1000, peak / 10);
   return { power, firstLoudFrame: levels.findIndex(isLoud), endLoudFrame: levels.findLastIndex(isLoud) + 1 };
+}
+
+/** The gate lets through short bursts of a noise, around its loud parts. */
+function snatchOf({ power, firstLoudFrame, endLoudFrame }: Speech, random: Random): Speech {
+  const level = (frame: number) => sum(frames(power, frame, frame + 5));
+  const [a, b] = [0, 1].map(() => firstLoudFrame + random.index(endLoudFrame - firstLoudFrame));
+  const first = Math.max(0, (level(a) > level(b) ? a : b) - random.index(10));
+  return {
+    power,
+    firstLoudFrame: first,
+    endLoudFrame: Math.min(power.length / MEL_BANDS, first + 15 + random.index(110)),
+  };
 }
 
 /** What a room, a microphone and the speech gate's cuts do to a sentence. */

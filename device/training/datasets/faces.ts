@@ -1,11 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
+import { sum } from "d3-array";
 import { EXPRESSIONS } from "../../perception/emotions.ts";
 import type { GreyPicture } from "../../perception/face/picture.ts";
 import { readTable } from "./table.ts";
 
 const SIDE = 48;
+const DEVELOPMENT_SHARE = 1 / 25;
 
 export interface VotedFace {
   picture: GreyPicture;
@@ -27,4 +29,14 @@ export function readFerPlus(dataDir: string, part: "train-0" | "train-1" | "val"
     votes: EXPRESSIONS.map((expression) => Number(row[expression])),
     majority: row.majority,
   }));
+}
+
+/** The training split without repeats, less a development set. */
+export function splitFerPlus(dataDir: string): { faces: VotedFace[]; development: VotedFace[] } {
+  // Copies of validation pictures would flatter the reported accuracy.
+  const seen = new Set(readFerPlus(dataDir, "val").map((face) => face.firstRow));
+  const faces = [...readFerPlus(dataDir, "train-0"), ...readFerPlus(dataDir, "train-1")].filter(
+    (face) => sum(face.votes) >= 6 && !seen.has(face.firstRow) && seen.add(face.firstRow),
+  );
+  return { development: faces.splice(0, faces.length * DEVELOPMENT_SHARE), faces };
 }

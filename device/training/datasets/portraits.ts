@@ -1,0 +1,44 @@
+import { join } from "node:path";
+import type { GreyPicture } from "../../perception/face/picture.ts";
+import { readPicture } from "../../sensors/picture-file.ts";
+import { readTable } from "./table.ts";
+
+export interface Portrait {
+  path: string;
+  picture: GreyPicture;
+  person: string;
+  label: "neutral" | "happiness";
+  age: number;
+  gender: string;
+  ethnicity: string;
+  /** x and y in turn. Only neutral faces have them. */
+  landmarks?: number[];
+}
+
+/** Face Research Lab photos. Every third person is kept from all training, to be reported on. */
+export async function readPortraits(dataDir: string, split: "train" | "val"): Promise<Portrait[]> {
+  const folder = join(dataDir, "face/portraits");
+  const rows = readTable(join(folder, "photos.csv"));
+  const people = [...new Set(rows.map(({ person }) => person))];
+  const landmarks = new Map(
+    readTable(join(folder, "landmarks.csv")).map(({ file, ...points }) => [file, Object.values(points).map(Number)]),
+  );
+  const portraits: Portrait[] = [];
+  for (const { file, person, expression, age, gender, ethnicity } of rows) {
+    if ((people.indexOf(person) % 3 === 2) !== (split === "val")) continue;
+    const path = join(folder, file);
+    const label = expression === "smiling" ? "happiness" : "neutral";
+    const picture = await readPicture(path);
+    portraits.push({
+      path,
+      picture,
+      person,
+      label,
+      age: Number(age),
+      gender,
+      ethnicity,
+      landmarks: landmarks.get(file),
+    });
+  }
+  return portraits;
+}
