@@ -27,6 +27,8 @@ export interface Minute {
     /** How many frames the usable seconds were read from. */
     frames: number;
     expressed: Expressed | null;
+    /** The mean share of each of `EXPRESSIONS`, for the personal read-out. */
+    expression?: number[];
     /** How much the expression changes in a second, from 0 (not at all) to 1 (wholly). */
     movement: number | null;
     /** How fast the head moves, in face widths a second. */

@@ -1,37 +1,59 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { openSession, type Session } from "./runtime.ts";
+import { CROP_SIDE } from "./face/expression.ts";
+import { type Classifier, onnxClassifier, openSession, type Session } from "./runtime.ts";
+import { loadTensorFlow, type TensorFlow } from "./tensorflow.ts";
+import { MEL_BANDS, NETWORK_FRAMES } from "./voice/spectrum.ts";
 
-/** The device runs int8. Float is what int8 is checked against. */
-export type NumberFormat = "int8" | "float";
+/** `tfjs` runs the float weights on tfjs-node. `float` runs them on onnxruntime, to measure what int8 loses. */
+export type Runtime = "int8" | "tfjs" | "float";
 
-type Role = "detector" | "expression" | "speechGate" | "voiceEmotion";
+const BORROWED = { detector: "borrowed/face-detector.onnx", speechGate: "borrowed/speech-gate.onnx" };
+const OURS = {
+  face: { members: ["face"], inputShape: [CROP_SIDE, CROP_SIDE] },
+  voice: { members: ["voice"], inputShape: [NETWORK_FRAMES, MEL_BANDS] },
+} as const;
 
-/** Opens each network on first use, so that a device pays only for the senses that it has. */
+/** Opens each model on first use, so that a device pays only for the senses that it has. */
 export class Models {
-  readonly #files: Record<Role, string>;
-  readonly #sessions: Partial<Record<Role, Promise<Session>>> = {};
+  readonly #format: "int8" | "float";
+  readonly #tf: TensorFlow | undefined;
+  readonly #sessions: { -readonly [Role in keyof typeof BORROWED]?: Promise<Session> } = {};
+  readonly #classifiers: { -readonly [Sense in keyof typeof OURS]?: Promise<Classifier[]> } = {};
 
-  constructor(format: NumberFormat = "int8") {
-    this.#files = {
-      detector: "borrowed/face-detector.onnx",
-      expression: `face.${format}.onnx`,
-      speechGate: "borrowed/speech-gate.onnx",
-      voiceEmotion: `voice.${format}.onnx`,
-    };
+  constructor(runtime: Runtime = "int8") {
+    this.#format = runtime === "int8" ? "int8" : "float";
+    this.#tf = runtime === "tfjs" ? loadTensorFlow("The tfjs runtime") : undefined;
   }
 
-  session(role: Role): Promise<Session> {
-    this.#sessions[role] ??= openSession(readModel(this.#files[role]));
+  /** The borrowed models run on onnxruntime, whatever runs ours. */
+  session(role: keyof typeof BORROWED): Promise<Session> {
+    this.#sessions[role] ??= openSession(readModel(BORROWED[role]));
     return this.#sessions[role];
+  }
+
+  /** Networks that were trained apart for one job. They err differently, so their mean is better than each. */
+  classifiers(sense: keyof typeof OURS): Promise<Classifier[]> {
+    const open = async (file: string) =>
+      this.#tf
+        ? (await import("./tfjs-network.ts")).tfjsClassifier(this.#tf, readModel(file))
+        : onnxClassifier(readModel(file), OURS[sense].inputShape);
+    this.#classifiers[sense] ??= Promise.all(this.#files(sense).map(open));
+    return this.#classifiers[sense];
   }
 
   /** Changes whenever any weight does. */
   fingerprint(): string {
     const hash = createHash("sha256");
-    for (const file of Object.values(this.#files)) hash.update(readModel(file));
+    for (const file of [...Object.values(BORROWED), ...this.#files("face"), ...this.#files("voice")]) {
+      hash.update(readModel(file));
+    }
     return hash.digest("hex").slice(0, 8);
+  }
+
+  #files(sense: keyof typeof OURS): string[] {
+    return OURS[sense].members.map((member) => `${member}.${this.#format}.onnx`);
   }
 }
 

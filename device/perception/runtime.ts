@@ -17,3 +17,11 @@ export async function runOnPicture(
   const outputs = await session.run({ input: new Tensor(values, [1, 1, height, width]) });
   return Object.fromEntries(Object.entries(outputs).map(([name, { data }]) => [name, data as Float32Array]));
 }
+
+/** One of our own networks, on whichever runtime: from its input to the probability of each class. */
+export type Classifier = (input: Float32Array) => Promise<Float32Array>;
+
+export async function onnxClassifier(model: Uint8Array, inputShape: readonly [number, number]): Promise<Classifier> {
+  const session = await openSession(model);
+  return async (input) => (await runOnPicture(session, input, inputShape)).probabilities;
+}

@@ -4,8 +4,8 @@ import { InsulaError, messageOf } from "../../shared/errors.ts";
 
 export type TensorFlow = typeof core;
 
-/** tfjs-node is an optional peer, so it is looked for only when a training starts. */
-export function loadTensorFlow(): TensorFlow {
+/** tfjs-node is an optional peer, so it is looked for only when something needs it. */
+export function loadTensorFlow(neededBy: string): TensorFlow {
   const require = createRequire(import.meta.url);
   // tfjs-node 4.22 calls two helpers that Node 23 removed.
   Object.assign(require("node:util"), {
@@ -19,7 +19,7 @@ export function loadTensorFlow(): TensorFlow {
   } catch (error) {
     throw new InsulaError(
       "missing-program",
-      `Training needs @tensorflow/tfjs-node, which did not load (${messageOf(error).split("\n")[0]})`,
+      `${neededBy} needs @tensorflow/tfjs-node, which did not load (${messageOf(error).split("\n")[0]})`,
       "Install it as docs/training.md shows",
     );
   }

@@ -27,7 +27,7 @@ interface Options {
 }
 
 async function train(dataDir: string, name: Name, options: Options) {
-  const tf = loadTensorFlow();
+  const tf = loadTensorFlow("Training");
   const report = (line: string) => console.error(`${name}, ${Math.round(process.uptime())} s: ${line}`);
   const random = seededRandom(options.seed);
   const recipe = await RECIPES[name](dataDir);

@@ -1,5 +1,5 @@
 import { EXPRESSIONS } from "../emotions.ts";
-import { runOnPicture, type Session } from "../runtime.ts";
+import type { Classifier } from "../runtime.ts";
 import type { Detection } from "./detect.ts";
 import { type GreyPicture, type Square, sampleSquare, standardise } from "./picture.ts";
 
@@ -37,13 +37,10 @@ export function cropFace(picture: GreyPicture, square: Square): Float32Array | n
  * Probabilities in the order of `EXPRESSIONS`. The network errs differently on a face and on its mirror image,
  * so the mean of the two is the better reading.
  */
-export async function readExpression(network: Session, crop: Float32Array, views: View[]): Promise<Float32Array> {
+export async function readExpression(network: Classifier, crop: Float32Array, views: View[]): Promise<Float32Array> {
   const mean = new Float32Array(EXPRESSIONS.length);
   for (const view of views) {
-    const { probabilities } = await runOnPicture(network, view === "mirrored" ? mirror(crop.slice()) : crop, [
-      CROP_SIDE,
-      CROP_SIDE,
-    ]);
+    const probabilities = await network(view === "mirrored" ? mirror(crop.slice()) : crop);
     for (let i = 0; i < mean.length; i++) mean[i] += probabilities[i] / views.length;
   }
   return mean;

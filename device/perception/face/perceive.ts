@@ -96,7 +96,7 @@ async function read(found: Found | null, views: View[], models: Models): Promise
   return {
     faces: found.faces,
     scene: found.scene,
-    expression: await readExpression(await models.session("expression"), found.crop, views),
+    expression: await readExpression((await models.classifiers("face"))[0], found.crop, views),
   };
 }
 
