@@ -1,5 +1,8 @@
 import { z } from "zod";
 
+/** The check-in buttons rate valence as minus this, 0 or this. */
+export const BUTTON_STEP = 0.6;
+
 const scale = z.number().min(-1).max(1);
 const forecast = z.strictObject({ valence: z.number(), sd: z.number().positive() });
 
@@ -9,7 +12,7 @@ export const selfReportSchema = z.strictObject({
   arousal: scale.nullable(),
   /** From the sensors and earlier reports. */
   predicted: forecast,
-  /** From earlier reports alone. */
+  /** From earlier reports and questionnaires alone. */
   predictedFromReports: forecast,
 });
 

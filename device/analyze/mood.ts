@@ -28,19 +28,19 @@ export function followMood(reports: Report[], settings: MindSettings, onProgress
   for (const indices of group(reports.keys(), (i) => reports[i].person).values()) {
     let mind = initialMind(settings);
     for (const i of indices.sort((a, b) => reports[a].time.ms - reports[b].time.ms)) {
-      const { person, time, valence, arousal } = reports[i];
+      const { person, time, valence } = reports[i];
       const { state, outcome } = stepMind(
         mind,
-        { atMs: time.ms, valence: { report: valence }, arousal: { report: arousal } },
+        { utcMs: time.ms, zone: "utc", valence: { report: { mean: valence, variance: 0 } }, arousal: {} },
         settings,
       );
-      const { predictedReport, mood, levels } = outcome.valence;
+      const { forecasts, mood, levels } = outcome.valence;
       mind = state;
       onProgress?.(++done);
       lines[i] = {
         person,
         time: time.iso,
-        predicted: belief(predictedReport),
+        predicted: belief(forecasts.withSensors),
         mood: belief(mood),
         learnerValence: round(levels.mood.learnerValence, 6),
         learningRate: round(levels.mood.learningRate, 6),

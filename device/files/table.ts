@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { PassThrough, pipeline } from "node:stream";
+import { PassThrough, pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { DecodeStream } from "encoding-sniffer";
 import Papa from "papaparse";
@@ -31,10 +31,17 @@ const HEAD_CHARACTERS = 32_000;
 const HEAD_LINES = 40;
 const MAX_ROW_CHARACTERS = 1_000_000;
 
-/** Opens a table as people save one: any separator, gzipped or not, with titles above the header. */
-export async function openTable(path: string, isHeader: (names: string[]) => boolean): Promise<Table> {
-  checkFile(path);
-  const blocks = textBlocks(path);
+/**
+ * Opens a table as people save one: any separator, gzipped or not, with titles above the header.
+ * With a `stream`, the path only names it in messages.
+ */
+export async function openTable(
+  path: string,
+  isHeader: (names: string[]) => boolean,
+  stream?: Readable,
+): Promise<Table> {
+  if (!stream) checkFile(path);
+  const blocks = textBlocks(path, stream ?? createReadStream(path));
   let head = "";
   while (head.length < HEAD_CHARACTERS) {
     const block = await blocks.next();
@@ -85,9 +92,9 @@ export async function openTable(path: string, isHeader: (names: string[]) => boo
   return { header, separator, sample, rows: rows() };
 }
 
-async function* textBlocks(path: string): AsyncGenerator<string, undefined> {
+async function* textBlocks(path: string, bytes: Readable): AsyncGenerator<string, undefined> {
   const unpack = hasEnding(path, ".gz") ? createGunzip() : new PassThrough();
-  const text = pipeline(createReadStream(path), unpack, new DecodeStream({ defaultEncoding: "utf-8" }), () => {});
+  const text = pipeline(bytes, unpack, new DecodeStream({ defaultEncoding: "utf-8" }), () => {});
   let endedInReturn = false;
   try {
     for await (const block of text as AsyncIterable<string>) {

@@ -1,4 +1,17 @@
-import type { MindState } from "./mind.ts";
+// Action by expected free energy: each choice costs its price, less what it is expected to reveal, all in nats.
+//   G(action) = price - expected information gain
+import { clamp } from "../../shared/numbers.ts";
+import { noiseOf, recentReading } from "./channel.ts";
+import { likeliestScene } from "./context.ts";
+import { aged, type DimensionState, likelihood } from "./dimension.ts";
+import { CHANNEL_PRIORS, frameWorth } from "./evidence.ts";
+import { covarianceWith, entry, project, total } from "./gaussian.ts";
+import { type Habits, inViewAfter, SETTLING_MINUTES } from "./habits.ts";
+import { affectSum, FEELINGS, offsetName } from "./levels.ts";
+import { localTime } from "./local-time.ts";
+import { hoursBetween, type MindState } from "./mind.ts";
+import { AXES, type Axis, CHANNELS, DEFAULT_SETTINGS } from "./settings.ts";
+import { reportNoise } from "./temperament.ts";
 
 export interface Situation {
   utcMs: number;
@@ -20,6 +33,112 @@ export interface Attention {
   ask: boolean;
 }
 
-export function attend(mind: MindState, _situation: Situation): { mind: MindState; attention: Attention } {
-  return { mind, attention: { framesPerSecond: 5, listen: true, ask: false } };
+/** Facial movement cannot be read from fewer than one frame a second. */
+const FRAME_RATES = [1, 2, 5];
+/** In nats a minute. */
+export const PRICES = {
+  room: { camera: 0.004, framePerSecond: 0.001, microphone: 0.001 },
+  worn: { camera: 0.012, framePerSecond: 0.003, microphone: 0.01 },
+};
+/** A clinician also reads speech time and facial movement, and belief about those grows stale while a sensor rests. */
+const MARKER_NATS_PER_MINUTE = 0.0015;
+const TYPICAL_WORTH = { face: 0.7, voice: 0.4 };
+/** Nothing is asked at night, even with no quiet hours set. */
+const ASKING_HOURS = [8, 22];
+export const QUESTION = { leastNats: 0.02, choosiness: 1.5, shortestGapShare: 0.25, memoryMinutes: 600 };
+
+export function attend(mind: MindState, situation: Situation): { mind: MindState; attention: Attention } {
+  const { available, placement, utcMs } = situation;
+  const [hours, { day, hour }] = [hoursBetween(mind.atMs, utcMs), localTime(situation)];
+  const now = {
+    valence: aged(mind.valence, hours, DEFAULT_SETTINGS),
+    arousal: aged(mind.arousal, hours, DEFAULT_SETTINGS),
+  };
+  const inView = inViewAfter(mind.habits, hours);
+  const { cameraRestMinutes, microphoneRestMinutes, usuallySpeaking, minutes } = mind.habits;
+  // Until it has settled in, it cannot tell what a sensor is worth.
+  const price = minutes < SETTLING_MINUTES ? { camera: 0, framePerSecond: 0, microphone: 0 } : PRICES[placement];
+  const staleNats = (restMinutes: number) => Math.log1p(2 * MARKER_NATS_PER_MINUTE * restMinutes) / 2;
+
+  let [framesPerSecond, leastG] = [0, 0];
+  if (available.camera) {
+    const faceNats = sensorNats(now, "face", likeliestScene(mind.context), hour);
+    for (const rate of FRAME_RATES) {
+      const revealed = inView * faceNats(TYPICAL_WORTH.face * frameWorth(rate)) + staleNats(cameraRestMinutes);
+      const expected = price.camera + rate * price.framePerSecond - revealed; // G
+      if (expected <= leastG) [framesPerSecond, leastG] = [rate, expected];
+    }
+  }
+  // Whether they spoke a moment ago is left out, so that the minutes heard stay a fair sample of their speech time.
+  const listen =
+    available.microphone &&
+    price.microphone <=
+      usuallySpeaking * sensorNats(now, "voice", 0, hour)(TYPICAL_WORTH.voice) + staleNats(microphoneRestMinutes);
+
+  const mayAsk = situation.mayAsk && hour >= ASKING_HOURS[0] && hour < ASKING_HOURS[1];
+  if (!mayAsk) return { mind, attention: { framesPerSecond, listen, ask: false } };
+  const answerChance = available.camera ? 0.3 + 0.7 * inView : 1;
+  const nats = answerChance * questionNats(now.valence, hour);
+  const { ask, habits } = considerAsking(mind.habits, nats, situation, day, hour);
+  return { mind: { ...mind, habits }, attention: { framesPerSecond, listen, ask } };
+}
+
+/** The mutual information of a reading and the affect, over both axes, by the reading's worth. */
+function sensorNats(now: Record<Axis, DimensionState>, name: "face" | "voice", context: number, hour: number) {
+  const affect = affectSum(hour);
+  const parts = AXES.map((axis) => {
+    const prior = CHANNEL_PRIORS[axis][name];
+    if (!prior) return { explained: 0, variance: 1, noise: 1 };
+    const { belief } = now[axis].tracker;
+    const { channel, sum } = likelihood(now[axis], name, context, hour, prior);
+    const shared = covarianceWith(belief, sum);
+    return {
+      explained: total(shared, affect) ** 2 / project(belief, affect).variance,
+      variance: total(shared, sum),
+      noise: noiseOf(channel, { worth: 1, context }, prior),
+    };
+  });
+  return (worth: number) =>
+    parts.reduce((nats, part) => nats - Math.log1p(-part.explained / (part.variance + part.noise / worth)) / 2, 0);
+}
+
+/** What an answer would reveal of the things that outlast the moment: mood, the sensors' offsets, and their gains. */
+function questionNats({ tracker: { belief }, temperament, channels }: DimensionState, hour: number): number {
+  const affect = affectSum(hour);
+  const shared = covarianceWith(belief, affect);
+  const answerVariance = total(shared, affect) + reportNoise(temperament, DEFAULT_SETTINGS);
+  let nats = 0;
+  for (const [i, name] of belief.names.entries()) {
+    if (name === FEELINGS[0] || name.startsWith(offsetName("")))
+      nats -= Math.log1p(-(shared[i] ** 2) / belief.covariance[entry(i, i)] / answerVariance) / 2;
+  }
+  // A gain shows best when its sensor reads something unusual.
+  for (const name of CHANNELS) {
+    const channel = channels[name];
+    if (!channel || !recentReading(channel)) continue;
+    const unusual = total(belief.mean, affect) - channel.pairs.a / (channel.pairs.weight + 1);
+    nats += Math.log1p((channel.gainVariance * (unusual ** 2 + total(shared, affect))) / answerVariance) / 2;
+  }
+  return nats;
+}
+
+/** A question's bother is the better question that it would use up, which shrinks as the day runs out. */
+function considerAsking(before: Habits, nats: number, situation: Situation, day: number, hour: number) {
+  const usual = before.usualQuestionNats || nats;
+  // Quick to fall, since the first answers are worth far more than any later one.
+  const rate = (nats < usual / 2 ? 10 : 1) / QUESTION.memoryMinutes;
+  const habits = { ...before, usualQuestionNats: usual + rate * (nats - usual) };
+  // A clock that steps back must not refill the budget.
+  const asked = day <= before.askedDay && day >= before.askedDay - 1 ? before.askedThatDay : 0;
+  const left = situation.questionsPerDay - asked;
+  const evenGapHours = (ASKING_HOURS[1] - ASKING_HOURS[0]) / situation.questionsPerDay;
+  const rested =
+    before.askedMs === null ||
+    hoursBetween(before.askedMs, situation.utcMs) >= QUESTION.shortestGapShare * evenGapHours;
+  const slack = clamp((ASKING_HOURS[1] - hour) / (left * evenGapHours), 0, 1.5);
+  const bother = Math.max(QUESTION.leastNats, usual * QUESTION.choosiness * Math.sqrt(slack));
+  const first = before.askedMs === null && before.minutes >= SETTLING_MINUTES && nats >= usual;
+  if (left <= 0 || !rested || (nats < bother && !first)) return { ask: false, habits };
+  const askedDay = asked > 0 ? before.askedDay : day;
+  return { ask: true, habits: { ...habits, askedMs: situation.utcMs, askedDay, askedThatDay: asked + 1 } };
 }

@@ -1,35 +1,70 @@
-// How much a minute of each sensor says. These are cautious judgements, not fitted to anyone's feelings.
+// What a minute of each sensor says. These are cautious judgements, not fitted to anyone's feelings.
 import { clamp } from "../../shared/numbers.ts";
-import type { Expressed } from "../perception/emotions.ts";
+import type { EegMinute } from "../perception/eeg/tally.ts";
 import type { Minute } from "../perception/minute.ts";
-import type { Estimate } from "./gaussian.ts";
-import type { Moment } from "./mind.ts";
+import type { ChannelPrior, Reading } from "./channel.ts";
+import type { Axis, Channel } from "./settings.ts";
 
-/** The noise of one full minute. Its 300 frames are one observation, since their errors are nearly the same. */
-const MINUTE_VARIANCE = {
-  face: { valence: 0.25, arousal: 0.5 },
-  voice: { valence: 0.6, arousal: 0.25 },
-  pulse: { arousal: 0.5 },
+export type SensedMinute = Minute & { eeg?: EegMinute };
+export type Readings = Partial<Record<Channel, Reading>>;
+export type ChannelPriors = Partial<Record<Channel, ChannelPrior>>;
+
+const prior = (tracks: number, gain: number, noiseVariance: number): ChannelPrior => ({
+  tracks,
+  gain: { mean: gain, variance: (gain / 2) ** 2 },
+  offsetVariance: 0.06,
+  lastingVariance: 0.015,
+  noiseVariance,
+});
+
+/** A pulse says nothing of valence. Frontal alpha asymmetry is a disputed marker, so it must earn its say. */
+export const CHANNEL_PRIORS: Record<Axis, ChannelPriors> = {
+  valence: { face: prior(0.9, 0.8, 0.08), voice: prior(0.85, 0.6, 0.08), eeg: prior(0.3, 0.4, 0.1) },
+  arousal: {
+    face: prior(0.8, 0.6, 0.12),
+    voice: prior(0.9, 0.8, 0.06),
+    pulse: prior(0.9, 0.6, 0.02),
+    eeg: prior(0.7, 0.5, 0.05),
+  },
 };
-/** A talking mouth is weaker evidence. */
-const TALKING_FACE_PENALTY = 2;
+
+/** Reading fewer frames adds little noise: at this rate it is doubled. */
+const HALF_WORTH_FRAMES_PER_SECOND = 0.04;
+const MIN_WORTH = 1e-3;
 const RESTING_BPM = 72;
 const BPM_PER_AROUSAL = 60;
+/** Nats of a ratio of EEG powers for one unit of the scale. */
+const EEG_LOG_RATIO = 3;
 
-export function momentOf(atMs: number, { face, voice, pulse, durationS }: Minute): Moment {
-  const faceWorthS = face.usableSeconds / (1 + (TALKING_FACE_PENALTY * voice.seconds) / durationS);
-  const sensed = (axis: keyof Expressed) => ({
-    face: reading(face.expressed?.[axis], MINUTE_VARIANCE.face[axis], faceWorthS),
-    voice: reading(voice.expressed?.[axis], MINUTE_VARIANCE.voice[axis], voice.seconds),
+export const frameWorth = (framesPerSecond: number) => 1 / (1 + HALF_WORTH_FRAMES_PER_SECOND / framesPerSecond);
+
+/** `scene` is null while the camera's setting is unfamiliar; then, as for a pulse in exercise, no likelihood applies. */
+export function readingsOf(
+  { face, voice, pulse, eeg, durationS }: SensedMinute,
+  scene: number | null,
+  exercising: boolean,
+): Record<Axis, Readings> {
+  // Quality already counts a talking mouth.
+  const faceQuality = face.quality ?? 1 / (1 + (2 * voice.seconds) / durationS);
+  const faceWorth = (face.usableSeconds / 60) * faceQuality * frameWorth(face.frames / face.usableSeconds);
+  const voiceWorth = (voice.usableSeconds / 60) * (voice.quality ?? 1);
+  const expressed = (axis: Axis): Readings => ({
+    face: scene === null ? undefined : reading(face.expressed?.[axis], faceWorth, scene),
+    // A few utterances say nearly as much as many.
+    voice: reading(voice.expressed?.[axis], voiceWorth / (0.3 + 0.7 * voiceWorth)),
   });
-  const pulseArousal = pulse.bpm === null ? undefined : clamp((pulse.bpm - RESTING_BPM) / BPM_PER_AROUSAL, -1, 1);
-  return {
-    atMs,
-    valence: sensed("valence"),
-    arousal: { ...sensed("arousal"), pulse: reading(pulseArousal, MINUTE_VARIANCE.pulse.arousal, pulse.seconds) },
-  };
+  const [valence, arousal] = [expressed("valence"), expressed("arousal")];
+  if (pulse.bpm !== null && !exercising)
+    arousal.pulse = reading((pulse.bpm - RESTING_BPM) / BPM_PER_AROUSAL, (pulse.seconds / 60) * (pulse.quality ?? 1));
+  if (eeg?.bands) {
+    const { alphaShare, betaShare, alphaAsymmetry } = eeg.bands;
+    arousal.eeg = reading(Math.log(betaShare / alphaShare) / EEG_LOG_RATIO, eeg.seconds / 60);
+    if (alphaAsymmetry !== null) valence.eeg = reading(alphaAsymmetry / EEG_LOG_RATIO, eeg.seconds / 60);
+  }
+  return { valence, arousal };
 }
 
-function reading(mean: number | undefined, minuteVariance: number, seconds: number): Estimate | undefined {
-  return mean === undefined || seconds <= 0 ? undefined : { mean, variance: (minuteVariance * 60) / seconds };
+function reading(value: number | undefined, worth: number, context = 0): Reading | undefined {
+  if (value === undefined || Number.isNaN(value) || !(worth >= MIN_WORTH)) return undefined;
+  return { value: clamp(value, -1, 1), worth: Math.min(worth, 1), context };
 }

@@ -1,7 +1,11 @@
-/** A joint normal belief over a few quantities. */
+// A joint normal belief that grows as quantities are first needed. For speed these functions change it in place: a step
+// of the mind works on its own copy.
+
 export interface Gaussian {
+  names: string[];
   mean: number[]; // μ
-  covariance: number[][]; // Σ
+  /** The lower triangle, row by row, which halves what is saved. */
+  covariance: number[]; // Σ
 }
 
 export interface Estimate {
@@ -9,28 +13,58 @@ export interface Estimate {
   variance: number;
 }
 
-/** The belief about a weighted sum of the quantities. */
-export function project({ mean, covariance }: Gaussian, weights: number[]): Estimate {
+/** A weighted sum of a belief's quantities. */
+export type Sum = [index: number, weight: number][]; // h
+
+export const entry = (i: number, j: number) => (i < j ? (j * (j + 1)) / 2 + i : (i * (i + 1)) / 2 + j);
+
+export function copyGaussian({ names, mean, covariance }: Gaussian): Gaussian {
+  return { names, mean: mean.slice(), covariance: covariance.slice() };
+}
+
+/** A quantity's index. A new one starts at zero with this variance, independent of the rest. */
+export function include(belief: Gaussian, name: string, variance: number): number {
+  const found = belief.names.indexOf(name);
+  if (found >= 0) return found;
+  belief.covariance.push(...belief.names.map(() => 0), variance);
+  belief.names = [...belief.names, name];
+  return belief.mean.push(0) - 1;
+}
+
+/** Keeps a share of one quantity, and adds fresh doubt to it. */
+export function fade({ mean, covariance }: Gaussian, i: number, kept: number, addedVariance: number): void {
+  mean[i] *= kept;
+  for (let j = 0; j < mean.length; j++) covariance[entry(i, j)] *= kept;
+  covariance[entry(i, i)] = covariance[entry(i, i)] * kept + addedVariance;
+}
+
+export function total(values: number[], sum: Sum): number {
+  let result = 0;
+  for (const term of sum) result += term[1] * values[term[0]];
+  return result;
+}
+
+export function project({ mean, covariance }: Gaussian, sum: Sum): Estimate {
   let variance = 0;
-  for (let i = 0; i < weights.length; i++) if (weights[i]) variance += weights[i] * dot(covariance[i], weights);
-  return { mean: dot(mean, weights), variance };
+  for (const a of sum) for (const b of sum) variance += a[1] * b[1] * covariance[entry(a[0], b[0])];
+  return { mean: total(mean, sum), variance };
 }
 
-/** The exact posterior after seeing a weighted sum through noise: each side counts by its precision. */
-export function condition(belief: Gaussian, weights: number[], seen: Estimate): Gaussian {
-  const shared = belief.covariance.map((row) => dot(row, weights)); // Σh
-  const errorVariance = dot(shared, weights) + seen.variance; // S
-  const error = seen.mean - dot(belief.mean, weights); // ε
-  return {
-    mean: belief.mean.map((mean, i) => mean + (shared[i] / errorVariance) * error),
-    covariance: belief.covariance.map((row, i) =>
-      row.map((value, j) => value - (shared[i] * shared[j]) / errorVariance),
-    ),
-  };
+/** How each quantity varies with a sum. */
+export function covarianceWith({ mean, covariance }: Gaussian, sum: Sum): number[] {
+  const shared = mean.slice().fill(0); // Σh
+  for (const term of sum) for (let i = 0; i < shared.length; i++) shared[i] += term[1] * covariance[entry(i, term[0])];
+  return shared;
 }
 
-function dot(a: number[], b: number[]): number {
-  let sum = 0;
-  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
-  return sum;
+export function addScaled(values: number[], direction: number[], scale: number): void {
+  for (let i = 0; i < values.length; i++) values[i] += scale * direction[i];
+}
+
+/** Σ ← Σ + scale·d·dᵀ */
+export function addDoubt({ covariance }: Gaussian, direction: number[], scale: number): void {
+  for (let i = 0, at = 0; i < direction.length; i++) {
+    const row = scale * direction[i];
+    for (let j = 0; j <= i; j++) covariance[at++] += row * direction[j];
+  }
 }

@@ -1,79 +1,105 @@
+import type { Context } from "../../shared/summary.ts";
 import { HOUR_MS } from "../../shared/time.ts";
+import { type ContextState, inferContext, initialContext } from "./context.ts";
 import {
-  age,
+  type DimensionOutcome,
   type DimensionState,
   type Evidence,
-  estimate,
+  forgetContext,
   initialDimension,
-  type LevelDiagnostics,
-  predictReport,
-  update,
+  stepDimension,
 } from "./dimension.ts";
-import type { Estimate } from "./gaussian.ts";
-import { DEFAULT_SETTINGS, type Level, type MindSettings } from "./settings.ts";
+import { CHANNEL_PRIORS, readingsOf, type SensedMinute } from "./evidence.ts";
+import { type Habits, initialHabits, noteMinute } from "./habits.ts";
+import { initialLexicon, type Lexicon, stepLexicon } from "./lexicon.ts";
+import { localTime, type When } from "./local-time.ts";
+import { type Axis, DEFAULT_SETTINGS, type MindSettings } from "./settings.ts";
+
+export { restoreMind } from "./saved.ts";
 
 /** Stamped on every record. Raise it whenever the same evidence would give other numbers. */
-export const MIND_VERSION = 1;
+export const MIND_VERSION = 2;
 
-/** Plain data: saved as JSON, it carries on with the same numbers. */
-export interface MindState {
+/** Plain data of bounded size: saved as JSON, it carries on with the same numbers. */
+export interface MindState extends Record<Axis, DimensionState> {
   atMs: number | null;
-  valence: DimensionState;
-  arousal: DimensionState;
+  context: ContextState;
+  lexicon: Lexicon;
+  lexiconAtMs: number | null;
+  habits: Habits;
 }
 
-export interface Moment {
-  atMs: number;
-  valence: Evidence;
-  arousal: Evidence;
-}
+export type Moment = When & Record<Axis, Evidence>;
 
-export interface DimensionOutcome {
-  /** What a self-report would have said, judged before this moment's evidence. */
-  predictedReport: Estimate;
-  affect: Estimate;
-  mood: Estimate;
-  levels: Record<Level, LevelDiagnostics>;
-}
-
-export interface Outcome {
-  valence: DimensionOutcome;
-  arousal: DimensionOutcome;
+export interface Outcome extends Record<Axis, DimensionOutcome> {
   /** Whether any self-report has anchored the estimates. */
   calibrated: boolean;
 }
 
+export interface MinuteOutcome extends Outcome {
+  context: Context | null;
+  lexiconState: string | null;
+}
+
 export function initialMind(settings: MindSettings = DEFAULT_SETTINGS): MindState {
-  return { atMs: null, valence: initialDimension(settings), arousal: initialDimension(settings) };
+  return {
+    atMs: null,
+    valence: initialDimension(settings),
+    arousal: initialDimension(settings),
+    context: initialContext(),
+    lexicon: initialLexicon(),
+    lexiconAtMs: null,
+    habits: initialHabits(),
+  };
+}
+
+/** A clock that steps back leaves a belief as far from the present as one that steps forward. */
+export function hoursBetween(fromMs: number | null, toMs: number): number {
+  return Math.abs(toMs - (fromMs ?? toMs)) / HOUR_MS;
 }
 
 export function stepMind(
-  state: MindState,
+  before: MindState,
   moment: Moment,
   settings: MindSettings = DEFAULT_SETTINGS,
 ): { state: MindState; outcome: Outcome } {
-  // A clock that steps back leaves the belief as far from the present as one that steps forward.
-  const hours = Math.abs(moment.atMs - (state.atMs ?? moment.atMs)) / HOUR_MS;
-  const valence = stepDimension(state.valence, hours, moment.valence, settings);
-  const arousal = stepDimension(state.arousal, hours, moment.arousal, settings);
+  const [hours, { hour }] = [hoursBetween(before.atMs, moment.utcMs), localTime(moment)];
+  const step = (axis: Axis) =>
+    stepDimension(before[axis], moment[axis], { hours, hour, priors: CHANNEL_PRIORS[axis], settings });
+  const [valence, arousal] = [step("valence"), step("arousal")];
   return {
-    state: { atMs: moment.atMs, valence: valence.state, arousal: arousal.state },
-    outcome: { valence: valence.outcome, arousal: arousal.outcome, calibrated: valence.state.reports > 0 },
+    state: { ...before, atMs: moment.utcMs, valence: valence.state, arousal: arousal.state },
+    outcome: { valence: valence.outcome, arousal: arousal.outcome, calibrated: valence.state.temperament.reports > 0 },
   };
 }
 
-function stepDimension(before: DimensionState, hours: number, evidence: Evidence, settings: MindSettings) {
-  const prior = age(before, hours, settings);
-  const { state, levels } = update(prior, evidence, settings);
-  const outcome: DimensionOutcome = {
-    predictedReport: predictReport(prior, settings),
-    affect: estimate(state, "affect"),
-    mood: estimate(state, "mood"),
-    levels,
-  };
-  return { state, outcome };
-}
+/** Context first, since it says what the readings mean; then the feelings; then their name. */
+export function stepMinute(
+  before: MindState,
+  minute: SensedMinute,
+  { utcMs, zone }: When,
+  settings: MindSettings = DEFAULT_SETTINGS,
+): { state: MindState; outcome: MinuteOutcome } {
+  const { state: known, scene, adopted, exercising, context } = inferContext(before.context, minute);
+  const ready = { ...before, context: known };
+  if (adopted && scene) {
+    ready.valence = forgetContext(before.valence, "face", scene);
+    ready.arousal = forgetContext(before.arousal, "face", scene);
+  }
+  const readings = readingsOf(minute, scene, exercising);
+  const moment = { utcMs, zone, valence: { readings: readings.valence }, arousal: { readings: readings.arousal } };
+  const { state, outcome } = stepMind(ready, moment, settings);
+  const { valence, arousal, calibrated } = outcome;
+  state.habits = noteMinute(before.habits, minute, hoursBetween(before.atMs, utcMs));
+  if (!valence.sensed) return { state, outcome: { valence, arousal, calibrated, context, lexiconState: null } };
 
-export function restoreMind(saved: unknown): MindState | undefined {
-  return typeof saved === "object" && saved !== null && "valence" in saved ? (saved as MindState) : undefined;
+  const { lexicon, id } = stepLexicon(before.lexicon, {
+    valence: valence.affect.mean,
+    arousal: arousal.affect.mean,
+    hours: hoursBetween(before.lexiconAtMs, utcMs),
+    mayGrow: calibrated,
+  });
+  state.lexicon = lexicon;
+  state.lexiconAtMs = utcMs;
+  return { state, outcome: { valence, arousal, calibrated, context, lexiconState: id } };
 }

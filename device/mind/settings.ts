@@ -1,44 +1,63 @@
 import type { Regulation } from "./learner.ts";
 
 export const LEVELS = ["mood", "affect"] as const;
-export const SENSED_CHANNELS = ["face", "voice", "pulse"] as const;
+export const AXES = ["valence", "arousal"] as const;
+export const CHANNELS = ["face", "voice", "pulse", "eeg"] as const;
 
 export type Level = (typeof LEVELS)[number];
-export type Channel = (typeof SENSED_CHANNELS)[number] | "report";
+export type Axis = (typeof AXES)[number];
+export type Channel = (typeof CHANNELS)[number];
 
-/** Variances are on the -1..1 scale, for a person of ordinary spread. */
+/** Something that strays from zero and comes back. */
+export interface Passing {
+  variance: number;
+  hours: number;
+}
+
+export interface LevelSettings extends Regulation {
+  /** Its recent errors fade over this time, and by this much with each self-report. */
+  memoryHours: number;
+  fadePerReport: number;
+}
+
+/** Variances are on the -1..1 scale, for a person of ordinary spread. These were chosen on real diaries. */
 export interface MindSettings {
   /** How people differ: the belief before any evidence, and the most that a gap can widen it to. */
   moodPriorVariance: number;
   moodDriftVariancePerDay: number;
-  /** How far affect strays from mood, and how long it takes to come back. */
-  affectVariance: number;
-  affectReturnHours: number;
+  swing: Passing;
+  stir: Passing;
+  rhythmVariance: number;
   reportVariance: number;
-  /** How far a person's resting face, voice or pulse may sit from how they feel. */
-  offsetVariance: number;
+  /** How much less reports vary at the ends of the scale. */
+  edgeNarrowing: number;
   /** The starting spread counts as this many reports, and about this many recent ones are remembered. */
   spreadPriorReports: number;
   spreadMemoryReports: number;
-  regulation: Record<Level, Regulation>;
+  unrest: { rate: number; hours: number };
+  inertia: { rate: number; halvedAfterReports: number };
+  levels: Record<Level, LevelSettings>;
 }
 
 export const DEFAULT_SETTINGS: MindSettings = {
   moodPriorVariance: 0.12,
   moodDriftVariancePerDay: 0.0008,
-  affectVariance: 0.035,
-  affectReturnHours: 8,
-  reportVariance: 0.03,
-  offsetVariance: 0.06,
-  spreadPriorReports: 5,
-  spreadMemoryReports: 25,
-  regulation: {
-    mood: { sensitivity: 1, minVariance: 0.0005, maxVariance: 0.05 },
-    affect: { sensitivity: 0.1, minVariance: 0.001, maxVariance: 0.1 },
+  swing: { variance: 0.04, hours: 9 },
+  stir: { variance: 0.025, hours: 1.5 },
+  rhythmVariance: 0.003,
+  reportVariance: 0.07,
+  edgeNarrowing: 0.9,
+  spreadPriorReports: 8,
+  spreadMemoryReports: 40,
+  unrest: { rate: 0.2, hours: 26 },
+  inertia: { rate: 0.06, halvedAfterReports: 200 },
+  levels: {
+    mood: { sensitivity: 0.7, lean: 0, minVariance: 0.01, maxVariance: 0.3, memoryHours: 200, fadePerReport: 0.1 },
+    affect: { sensitivity: 0.3, lean: 0, minVariance: 0.005, maxVariance: 0.2, memoryHours: 0.5, fadePerReport: 0.5 },
   },
 };
 
 export function withoutMetaLearning(settings: MindSettings): MindSettings {
-  const { mood, affect } = settings.regulation;
-  return { ...settings, regulation: { mood: { ...mood, sensitivity: 0 }, affect: { ...affect, sensitivity: 0 } } };
+  const { mood, affect } = settings.levels;
+  return { ...settings, levels: { mood: { ...mood, sensitivity: 0 }, affect: { ...affect, sensitivity: 0 } } };
 }

@@ -1,47 +1,68 @@
 import { round, roundOrNull } from "../../shared/numbers.ts";
-import type { Rating, SelfReport } from "../../shared/self-report.ts";
+import type { FormName } from "../../shared/questionnaires.ts";
+import { BUTTON_STEP, type Rating, type SelfReport } from "../../shared/self-report.ts";
 import type { Summary } from "../../shared/summary.ts";
-import type { Evidence } from "../mind/dimension.ts";
-import { momentOf } from "../mind/evidence.ts";
+import type { DimensionOutcome } from "../mind/dimension.ts";
+import type { SensedMinute } from "../mind/evidence.ts";
 import type { Estimate } from "../mind/gaussian.ts";
-import { type MindState, type Moment, type Outcome, stepMind } from "../mind/mind.ts";
-import type { Minute } from "../perception/minute.ts";
+import type { When } from "../mind/local-time.ts";
+import { type MindState, type MinuteOutcome, stepMind, stepMinute } from "../mind/mind.ts";
+import { questionnaireEvidence } from "../mind/questionnaire.ts";
+import { DEFAULT_SETTINGS, type MindSettings } from "../mind/settings.ts";
 
-export interface When {
-  utcMs: number;
-  zone: string;
-}
+export type { When };
 
 /** Steps the mind over a minute that began at `when`. */
-export function takeMinute(mind: MindState, minute: Minute, when: When): { mind: MindState; summary: Summary } {
-  const moment = momentOf(when.utcMs, minute);
-  const { state, outcome } = stepMind(mind, moment);
-  return { mind: state, summary: summarise(minute, moment, outcome) };
+export function takeMinute(
+  mind: MindState,
+  minute: SensedMinute,
+  when: When,
+  settings: MindSettings = DEFAULT_SETTINGS,
+): { mind: MindState; summary: Summary } {
+  const { state, outcome } = stepMinute(mind, minute, when, settings);
+  return { mind: state, summary: summarise(minute, outcome) };
 }
 
-export function takeReport(mind: MindState, rating: Rating, when: When): { mind: MindState; report: SelfReport } {
-  const evidence = (report: number | null) => ({ report: report ?? undefined });
-  const moment = { atMs: when.utcMs, valence: evidence(rating.valence), arousal: evidence(rating.arousal) };
-  const { state, outcome } = stepMind(mind, moment);
-  const { mean, variance } = outcome.valence.predictedReport;
-  const predicted = { valence: mean, sd: Math.sqrt(variance) };
-  return { mind: state, report: { ...rating, predicted, predictedFromReports: predicted } };
+export function takeReport(
+  mind: MindState,
+  { valence, arousal }: Rating,
+  when: When,
+  settings: MindSettings = DEFAULT_SETTINGS,
+): { mind: MindState; report: SelfReport } {
+  // A button stands for any feeling within half a step of it.
+  const pressed = arousal === null && (valence === 0 || Math.abs(valence) === BUTTON_STEP);
+  const moment = {
+    ...when,
+    valence: { report: { mean: valence, variance: pressed ? BUTTON_STEP ** 2 / 12 : 0 } },
+    arousal: arousal === null ? {} : { report: { mean: arousal, variance: 0 } },
+  };
+  const { state, outcome } = stepMind(mind, moment, settings);
+  const { withSensors, fromReports } = outcome.valence.forecasts;
+  const forecast = ({ mean, variance }: Estimate) => ({ valence: round(mean, 4), sd: round(Math.sqrt(variance), 4) });
+  return {
+    mind: state,
+    report: { valence, arousal, predicted: forecast(withSensors), predictedFromReports: forecast(fromReports) },
+  };
 }
 
 export function takeQuestionnaire(
   mind: MindState,
-  { form, total }: { form: "phq9" | "gad7"; total: number },
+  { form, total }: { form: FormName; total: number },
   when: When,
 ): MindState {
-  const report = 0.4 - (1.2 * total) / (form === "phq9" ? 27 : 21);
-  return stepMind(mind, { atMs: when.utcMs, valence: { report }, arousal: {} }).state;
+  const [valence, arousal] = [
+    questionnaireEvidence(form, total, "valence"),
+    questionnaireEvidence(form, total, "arousal"),
+  ];
+  return stepMind(mind, { ...when, valence, arousal }).state;
 }
 
-function summarise({ durationS, face, voice, pulse }: Minute, moment: Moment, outcome: Outcome): Summary {
-  const [valence, valenceSd] = ifObserved(moment.valence, outcome.valence.affect);
-  const [arousal, arousalSd] = ifObserved(moment.arousal, outcome.arousal.affect);
-  const [moodValence, moodValenceSd] = ifObserved(moment.valence, outcome.valence.mood);
-  const [moodArousal, moodArousalSd] = ifObserved(moment.arousal, outcome.arousal.mood);
+function summarise({ durationS, face, voice, pulse, eeg }: SensedMinute, outcome: MinuteOutcome): Summary {
+  const [valence, valenceSd] = ifObserved(outcome.valence, "affect");
+  const [arousal, arousalSd] = ifObserved(outcome.arousal, "affect");
+  const [moodValence, moodValenceSd] = ifObserved(outcome.valence, "mood");
+  const [moodArousal, moodArousalSd] = ifObserved(outcome.arousal, "mood");
+  const [evidenceValence, evidenceValenceSd] = ifObserved(outcome.valence, "sensed");
   const { affect, mood } = outcome.valence.levels;
   return {
     durationS: round(durationS, 1),
@@ -53,53 +74,57 @@ function summarise({ durationS, face, voice, pulse }: Minute, moment: Moment, ou
     moodValenceSd,
     moodArousal,
     moodArousalSd,
-    evidenceValence: roundOrNull(moment.valence.face?.mean, 3),
-    evidenceValenceSd: moment.valence.face ? round(Math.sqrt(moment.valence.face.variance), 3) : null,
-    faceMovement: roundOrNull(face.movement, 3),
-    eegSeconds: 0,
-    eegGap: "no-sensor",
-    affectAccuracy: -round(affect.freeEnergy, 3),
-    affectComplexity: 0,
-    moodAccuracy: -round(mood.freeEnergy, 3),
-    moodComplexity: 0,
-    context: null,
-    lexiconState: null,
-    sdnnMs: null,
-    pitchRangeSemitones: null,
-    syllablesPerSecond: null,
-    pauseShare: null,
-    headMovement: null,
-    eegThetaShare: null,
-    eegAlphaShare: null,
-    eegBetaShare: null,
-    eegAlphaAsymmetry: null,
-    affectLearnerEmotion: null,
-    moodLearnerEmotion: null,
-    learnerAppraisal: null,
+    evidenceValence,
+    evidenceValenceSd,
     calibrated: outcome.calibrated,
+    context: outcome.context,
+    lexiconState: outcome.lexiconState,
     heartRateBpm: roundOrNull(pulse.bpm, 1),
     rmssdMs: roundOrNull(pulse.rmssdMs, 1),
+    sdnnMs: roundOrNull(pulse.sdnnMs, 1),
     pulseQuality: roundOrNull(pulse.quality, 2),
     pitchHz: roundOrNull(voice.pitchHz, 0),
+    pitchRangeSemitones: roundOrNull(voice.pitchRangeSemitones, 1),
     speechLevelDbfs: roundOrNull(voice.levelDbfs, 0),
+    syllablesPerSecond: roundOrNull(voice.syllablesPerSecond, 2),
+    pauseShare: roundOrNull(voice.pauseShare, 2),
+    faceMovement: roundOrNull(face.movement, 3),
+    headMovement: roundOrNull(face.headMovement, 3),
+    eegThetaShare: roundOrNull(eeg?.bands?.thetaShare, 3),
+    eegAlphaShare: roundOrNull(eeg?.bands?.alphaShare, 3),
+    eegBetaShare: roundOrNull(eeg?.bands?.betaShare, 3),
+    eegAlphaAsymmetry: roundOrNull(eeg?.bands?.alphaAsymmetry, 2),
     faceSeconds: round(face.seconds, 1),
     loneFaceSeconds: round(face.usableSeconds, 1),
     speechSeconds: round(voice.seconds, 1),
     pulseSeconds: round(pulse.seconds, 1),
+    eegSeconds: round(eeg?.seconds ?? 0, 1),
     faceGap: face.gap,
     speechGap: voice.gap,
     pulseGap: pulse.gap,
+    eegGap: eeg ? eeg.gap : "no-sensor",
     affectFreeEnergy: round(affect.freeEnergy, 3),
+    affectAccuracy: round(affect.accuracy, 3),
+    affectComplexity: round(affect.complexity, 3),
     affectLearnerValence: round(affect.learnerValence, 3),
     affectLearningRate: round(affect.learningRate, 4),
+    affectLearnerEmotion: affect.emotion,
     moodFreeEnergy: round(mood.freeEnergy, 3),
+    moodAccuracy: round(mood.accuracy, 3),
+    moodComplexity: round(mood.complexity, 3),
     moodLearnerValence: round(mood.learnerValence, 3),
     moodLearningRate: round(mood.learningRate, 4),
+    moodLearnerEmotion: mood.emotion,
+    learnerAppraisal: affect.appraisal,
   };
 }
 
 /** The mind always has a belief, but in a minute with no evidence it would pass for a measurement. */
-function ifObserved(evidence: Evidence, { mean, variance }: Estimate): [mean: number | null, sd: number | null] {
-  const observed = Object.values(evidence).some((reading) => reading !== undefined);
-  return observed ? [round(mean, 3), round(Math.sqrt(variance), 3)] : [null, null];
+function ifObserved(
+  outcome: DimensionOutcome,
+  part: "affect" | "mood" | "sensed",
+): [mean: number | null, sd: number | null] {
+  const estimate = outcome.sensed && outcome[part];
+  if (!estimate || estimate.variance === Infinity) return [null, null];
+  return [round(estimate.mean, 3), Math.max(0.001, round(Math.sqrt(estimate.variance), 3))];
 }

@@ -3,14 +3,13 @@
 import type { Minute } from "../../device/perception/minute.ts";
 import { clamp } from "../../shared/numbers.ts";
 import { type Random, seededRandom } from "../../shared/random.ts";
-import type { Rating } from "../../shared/self-report.ts";
+import { BUTTON_STEP, type Rating } from "../../shared/self-report.ts";
 import type { Context } from "../../shared/summary.ts";
 import { Senses, type Sensing, type SensorTraits } from "./senses.ts";
 import { type Days, during, MINUTES_PER_DAY, Wander } from "./wander.ts";
 
 const AWAKE_HOURS = [7, 23];
 const REPORT_SD = 0.17;
-const BUTTONS = 0.6;
 const FORM_TOTALS = { phq9: 27, gad7: 21 };
 
 export interface Life {
@@ -93,7 +92,7 @@ export function* simulateLife(life: Life, firstHour: number): Generator<LivedMin
       sensedWith,
       report: () => ({ valence: said(truth.valence, slips[0]), arousal: said(truth.arousal, slips[1]) }),
       press: () => ({
-        valence: BUTTONS * clamp(Math.round(said(truth.valence, slips[0]) / BUTTONS), -1, 1) + 0,
+        valence: BUTTON_STEP * clamp(Math.round(said(truth.valence, slips[0]) / BUTTON_STEP), -1, 1) + 0,
         arousal: null,
       }),
       questionnaireTotal: (form) =>

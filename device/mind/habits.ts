@@ -1,0 +1,63 @@
+// What attention remembers: whether the person is about, how long each sensor has slept, and what has been asked.
+import type { Minute } from "../perception/minute.ts";
+
+const STAY_HOURS = 0.4;
+const MEMORY_MINUTES = 2000;
+export const SETTLING_MINUTES = 30;
+
+export interface Habits {
+  /** The chance that they are in view now, and how often they are found there. */
+  inView: number;
+  usuallyInView: number;
+  /** The share of the minutes listened to that held their speech. */
+  usuallySpeaking: number;
+  cameraRestMinutes: number;
+  microphoneRestMinutes: number;
+  /** Counts up to SETTLING_MINUTES. */
+  minutes: number;
+  askedMs: number | null;
+  /** The local day of the last question, and how many that day has had. */
+  askedDay: number;
+  askedThatDay: number;
+  /** What a question has lately been worth, in nats. */
+  usualQuestionNats: number;
+}
+
+export function initialHabits(): Habits {
+  return {
+    inView: 0.5,
+    usuallyInView: 0.5,
+    usuallySpeaking: 0.2,
+    cameraRestMinutes: 0,
+    microphoneRestMinutes: 0,
+    minutes: 0,
+    askedMs: null,
+    askedDay: 0,
+    askedThatDay: 0,
+    usualQuestionNats: 0,
+  };
+}
+
+/** What was last seen grows stale, and that alone is what brings the camera back. */
+export function inViewAfter({ inView, usuallyInView }: Habits, hours: number): number {
+  return usuallyInView + (inView - usuallyInView) * Math.exp(-hours / STAY_HOURS);
+}
+
+export function noteMinute(habits: Habits, { face, voice }: Minute, hours: number): Habits {
+  const looked = face.seconds > 0 || face.gap === "no-face";
+  const listened = voice.seconds > 0 || voice.gap === "no-speech";
+  const inView = looked ? Number(face.usableSeconds > 0) : inViewAfter(habits, hours);
+  const towards = (usual: number, now: number) => usual + (now - usual) / MEMORY_MINUTES;
+  const rested = (minutes: number, gap: string | null, woke: boolean) => (gap === "resting" && !woke ? minutes + 1 : 0);
+  return {
+    ...habits,
+    inView,
+    usuallyInView: towards(habits.usuallyInView, inView),
+    usuallySpeaking: listened
+      ? towards(habits.usuallySpeaking, Number(voice.usableSeconds > 0))
+      : habits.usuallySpeaking,
+    cameraRestMinutes: rested(habits.cameraRestMinutes, face.gap, looked),
+    microphoneRestMinutes: rested(habits.microphoneRestMinutes, voice.gap, listened),
+    minutes: Math.min(habits.minutes + 1, SETTLING_MINUTES),
+  };
+}
