@@ -65,7 +65,7 @@ const MAX_SQUARED_ERROR = 9;
 
 export function initialChannel(prior: ChannelPrior): ChannelState {
   const pairs = { weight: 0, a: 0, x: 0, aa: 0, ax: 0, xx: 0, affectVariance: 0, noiseVariance: 0 };
-  return { ...fit(pairs, prior), noiseVariances: [], minutes: 0, recentTotal: 0, recentPrecision: 0, pairs };
+  return { ...regress(pairs, prior), noiseVariances: [], minutes: 0, recentTotal: 0, recentPrecision: 0, pairs };
 }
 
 export function noiseOf(channel: ChannelState, { worth, context }: Omit<Reading, "value">, prior: ChannelPrior) {
@@ -119,11 +119,11 @@ export function calibrate(channel: ChannelState, affect: Estimate, prior: Channe
     affectVariance: add(before.affectVariance, affect.variance),
     noiseVariance: add(before.noiseVariance, reading.variance),
   };
-  return { ...channel, ...fit(pairs, prior), pairs };
+  return { ...channel, ...regress(pairs, prior), pairs };
 }
 
 /** Regresses the readings on the affect, and weighs that model's evidence against "it does not track them". */
-function fit(pairs: Pairs, prior: ChannelPrior) {
+function regress(pairs: Pairs, prior: ChannelPrior) {
   const count = Math.max(pairs.weight, 1e-9);
   const aa = Math.max(0, pairs.aa - (pairs.a * pairs.a) / count);
   const ax = pairs.ax - (pairs.a * pairs.x) / count;

@@ -50,7 +50,7 @@ export function play(
   const [minutes, reports] = [[], []];
   for (const now of lived) {
     const when = { utcMs: START_MS + now.minute.startS * 1000, zone: "UTC" };
-    let attention;
+    let attention = { ask: false };
     if (chooses || !askAt) {
       const situation = { placement: chooses ? sensing : "room", available: { camera: true, microphone: true } };
       ({ mind, attention } = attend(mind, { ...when, ...situation, mayAsk: !askAt, questionsPerDay: 3 }));
