@@ -106,6 +106,9 @@ program
   .description("Run the mind over self-reports.")
   .argument("<FILE>", "a table with the columns person,time,valence,arousal")
   .option("--json", "one line of JSON for each report")
+  .option("--plot <SVG>", "also draw each person's reports and mood in this file", filled)
+  .option("--person <ID>", "only this person")
+  .option("--scale <LOW..HIGH>", "the ends of the ratings' scale, such as 1..7 or 0..100", "-1..1")
   .option("--no-meta-learning", "do not let the learner's valence set its learning rate")
   .action(async (file, options) => (await import("./device/analyze/mood-command.ts")).runMood(file, options, terminal));
 

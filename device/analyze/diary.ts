@@ -1,3 +1,4 @@
+import { clamp } from "../../shared/numbers.ts";
 import { badFile, cutOff } from "../files/file.ts";
 import { numberReader } from "../files/numbers.ts";
 import { openTable, type Row } from "../files/table.ts";
@@ -18,8 +19,11 @@ export interface Report {
   arousal: number | undefined;
 }
 
-/** Self-reports, in the file's order. */
-export async function readDiary(path: string): Promise<Report[]> {
+/** The lowest and highest rating that could be given. */
+export type Scale = [low: number, high: number];
+
+/** Self-reports, in the file's order, on the scale from -1 to 1. */
+export async function readDiary(path: string, [low, high]: Scale = [-1, 1]): Promise<Report[]> {
   const table = await openTable(path, (names) => names.includes("valence"));
   const { header = [] } = table;
   const columnOf = (names: string[]) => names.map((name) => header.indexOf(name)).find((at) => at >= 0) ?? -1;
@@ -45,9 +49,11 @@ export async function readDiary(path: string): Promise<Report[]> {
   const readNumber = numberReader(path, "a rating", ratingCells, table.separator);
   const readRating = ({ cells, line }: Row, at: number) => {
     const rating = readNumber(cells[at], line);
-    if (Math.abs(rating) > 1)
-      throw badFile(path, `line ${line} has ${header[at]} ${cells[at]}`, "Rescale the ratings to run from -1 to 1");
-    return Number.isNaN(rating) ? undefined : rating;
+    if (rating < low || rating > high) {
+      const cause = `line ${line} has ${header[at]} ${cells[at]}, outside the scale from ${low} to ${high}`;
+      throw badFile(path, cause, "Name the ends of its scale, as in --scale 1..7");
+    }
+    return Number.isNaN(rating) ? undefined : clamp((2 * rating - (low + high)) / (high - low), -1, 1);
   };
 
   return rows.map((row) => {

@@ -1,54 +1,59 @@
-import { group, mean, range } from "d3-array";
-import { clamp, INTERVAL_90, signed } from "../../shared/numbers.ts";
+import { writeFile } from "node:fs/promises";
+import { group, range } from "d3-array";
+import { InsulaError, messageOf } from "../../shared/errors.ts";
 import type { Terminal } from "../../shared/terminal.ts";
+import { badFile } from "../files/file.ts";
+import { hasEnding } from "../files/kinds.ts";
 import { DEFAULT_SETTINGS, withoutMetaLearning } from "../mind/settings.ts";
-import { type Report, readDiary } from "./diary.ts";
-import { followMood, type MoodLine } from "./mood.ts";
+import { readDiary, type Scale } from "./diary.ts";
+import { type Followed, followMood } from "./mood.ts";
+import { describePerson } from "./mood-account.ts";
+import { MAX_PLOTTED_PEOPLE, plotMood } from "./mood-plot.ts";
 
 const LINES_PER_WRITE = 1000;
-const CURVE_WIDTH = 40;
-const BARS = "▁▂▃▄▅▆▇█";
 
-export async function runMood(
-  file: string,
-  options: { json?: boolean; metaLearning: boolean },
-  terminal: Terminal,
-): Promise<void> {
-  const reports = await readDiary(file);
-  const settings = options.metaLearning ? DEFAULT_SETTINGS : withoutMetaLearning(DEFAULT_SETTINGS);
-  const lines = followMood(reports, settings, (done) => terminal.progress(`Report ${done} of ${reports.length}`));
-  if (options.json) {
-    for (const first of range(0, lines.length, LINES_PER_WRITE)) {
-      await terminal.print(
-        lines
-          .slice(first, first + LINES_PER_WRITE)
-          .map((line) => `${JSON.stringify(line)}\n`)
-          .join(""),
-      );
-    }
-    return;
-  }
-  const steps = reports
-    .map((report, i) => ({ report, line: lines[i] }))
-    .sort((a, b) => a.report.time.ms - b.report.time.ms);
-  for (const [person, own] of group(steps, ({ report }) => report.person))
-    await terminal.print(describePerson(person, own));
+interface MoodOptions {
+  json?: boolean;
+  plot?: string;
+  person?: string;
+  scale: string;
+  metaLearning: boolean;
 }
 
-function describePerson(person: string, steps: { report: Report; line: MoodLine }[]): string {
-  const [first, last] = [steps[0].line, steps[steps.length - 1].line];
-  const reach = INTERVAL_90 * Math.sqrt(last.mood.variance);
-  const [low, high] = [-reach, reach].map((side) => signed(clamp(last.mood.valence + side, -1, 1)));
-  const width = Math.min(CURVE_WIDTH, steps.length);
-  const curve = range(width).map((column) => {
-    const { valence } = steps[Math.floor(((column + 1) * steps.length) / width) - 1].line.mood;
-    return BARS[Math.round(((valence + 1) / 2) * (BARS.length - 1))];
-  });
-  const squaredError = mean(steps, ({ report, line }) => (report.valence - line.predicted.valence) ** 2) ?? 0;
-  return [
-    `${person}: ${steps.length} ${steps.length === 1 ? "report" : "reports"}, ${first.time.slice(0, 10)} to ${last.time.slice(0, 10)}`,
-    `  Mood by report, -1 to +1  ${curve.join("")}`,
-    `  Mood at the end           ${signed(last.mood.valence)} (90% interval ${low} to ${high})`,
-    `  Prediction error (RMS)    ${Math.sqrt(squaredError).toFixed(2)}\n`,
-  ].join("\n");
+export async function runMood(file: string, options: MoodOptions, terminal: Terminal): Promise<void> {
+  const { plot, person } = options;
+  if (plot !== undefined && !hasEnding(plot, ".svg"))
+    throw new InsulaError("bad-setting", `--plot ${plot} does not end in .svg`, "Give a name such as mood.svg");
+  const all = await readDiary(file, scaleOf(options.scale));
+  const reports = all.filter((report) => person === undefined || report.person === person);
+  if (reports.length === 0) throw badFile(file, `it has no reports from "${person}"`, "Check --person");
+  if (plot !== undefined && new Set(reports.map((report) => report.person)).size > MAX_PLOTTED_PEOPLE)
+    throw badFile(file, `it has more than ${MAX_PLOTTED_PEOPLE} people to plot`, "Choose one with --person");
+
+  const settings = options.metaLearning ? DEFAULT_SETTINGS : withoutMetaLearning(DEFAULT_SETTINGS);
+  const lines = followMood(reports, settings, (done) => terminal.progress(`Report ${done} of ${reports.length}`));
+  const people = () => {
+    const steps = reports.map((report, i): Followed => ({ report, line: lines[i] }));
+    const byPerson = [...group(steps, ({ report }) => report.person).values()];
+    return byPerson.map((own) => own.sort((a, b) => a.report.time.ms - b.report.time.ms));
+  };
+  if (plot !== undefined) {
+    await writeFile(plot, plotMood(people())).catch((error) => {
+      throw badFile(plot, `it cannot be written (${messageOf(error)})`, "Check the folder and its permissions");
+    });
+  }
+  if (!options.json) {
+    for (const steps of people()) await terminal.print(describePerson(steps));
+    return;
+  }
+  for (const first of range(0, lines.length, LINES_PER_WRITE)) {
+    const some = lines.slice(first, first + LINES_PER_WRITE);
+    await terminal.print(some.map((line) => `${JSON.stringify(line)}\n`).join(""));
+  }
+}
+
+function scaleOf(text: string): Scale {
+  const [, low, high] = (/^([-+]?\d+(?:\.\d+)?)\.\.([-+]?\d+(?:\.\d+)?)$/.exec(text.trim()) ?? []).map(Number);
+  if (low < high && Number.isFinite(high - low)) return [low, high];
+  throw new InsulaError("bad-setting", `--scale ${text} is not a scale`, "Give its lower end first, as in 1..7");
 }

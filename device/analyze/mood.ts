@@ -1,5 +1,5 @@
 import { group } from "d3-array";
-import { round } from "../../shared/numbers.ts";
+import { INTERVAL_90, round } from "../../shared/numbers.ts";
 import type { Estimate } from "../mind/gaussian.ts";
 import { initialMind, stepMind } from "../mind/mind.ts";
 import type { MindSettings } from "../mind/settings.ts";
@@ -19,6 +19,11 @@ export interface MoodLine {
   mood: ValenceBelief;
   learnerValence: number;
   learningRate: number;
+}
+
+export interface Followed {
+  report: Report;
+  line: MoodLine;
 }
 
 /** Runs one mind for each person, in time order, and answers in the order given. */
@@ -52,4 +57,10 @@ export function followMood(reports: Report[], settings: MindSettings, onProgress
 
 function belief({ mean, variance }: Estimate): ValenceBelief {
   return { valence: round(mean, 6), variance: round(variance, 8) };
+}
+
+/** The 90% interval, as far as the scale goes. */
+export function intervalOf({ valence, variance }: ValenceBelief): [low: number, high: number] {
+  const reach = INTERVAL_90 * Math.sqrt(variance);
+  return [Math.max(-1, valence - reach), Math.min(1, valence + reach)];
 }

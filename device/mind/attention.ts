@@ -5,9 +5,9 @@ import { noiseOf, recentReading } from "./channel.ts";
 import { likeliestScene } from "./context.ts";
 import { aged, type DimensionState, likelihood } from "./dimension.ts";
 import { CHANNEL_PRIORS, frameWorth } from "./evidence.ts";
-import { covarianceWith, entry, project, total } from "./gaussian.ts";
+import { covarianceWith, project, type Sum, total } from "./gaussian.ts";
 import { type Habits, inViewAfter, SETTLING_MINUTES } from "./habits.ts";
-import { affectSum, FEELINGS, offsetName } from "./levels.ts";
+import { affectSum, DAY_SUM, isOffset, MOOD_SUM } from "./levels.ts";
 import { localTime } from "./local-time.ts";
 import { hoursBetween, type MindState } from "./mind.ts";
 import { AXES, type Axis, CHANNELS, DEFAULT_SETTINGS } from "./settings.ts";
@@ -36,16 +36,25 @@ export interface Attention {
 /** Facial movement cannot be read from fewer than one frame a second. */
 const FRAME_RATES = [1, 2, 5];
 /** In nats a minute. */
-export const PRICES = {
+const PRICES = {
   room: { camera: 0.004, framePerSecond: 0.001, microphone: 0.001 },
-  worn: { camera: 0.012, framePerSecond: 0.003, microphone: 0.01 },
+  worn: { camera: 0.007, framePerSecond: 0.002, microphone: 0.004 },
 };
 /** A clinician also reads speech time and facial movement, and belief about those grows stale while a sensor rests. */
 const MARKER_NATS_PER_MINUTE = 0.0015;
 const TYPICAL_WORTH = { face: 0.7, voice: 0.4 };
 /** Nothing is asked at night, even with no quiet hours set. */
 const ASKING_HOURS = [8, 22];
-export const QUESTION = { leastNats: 0.02, choosiness: 1.5, shortestGapShare: 0.25, memoryMinutes: 600 };
+const QUESTION = {
+  leastNats: 0.02,
+  /** With time in hand, a question must be worth this many usual ones. */
+  choosiness: 1.2,
+  /** Of the time between evenly spread questions. */
+  shortestGapShare: 0.65,
+  memoryMinutes: 600,
+};
+
+const staleNats = (restMinutes: number) => Math.log1p(2 * MARKER_NATS_PER_MINUTE * restMinutes) / 2;
 
 export function attend(mind: MindState, situation: Situation): { mind: MindState; attention: Attention } {
   const { available, placement, utcMs } = situation;
@@ -58,7 +67,6 @@ export function attend(mind: MindState, situation: Situation): { mind: MindState
   const { cameraRestMinutes, microphoneRestMinutes, usuallySpeaking, minutes } = mind.habits;
   // Until it has settled in, it cannot tell what a sensor is worth.
   const price = minutes < SETTLING_MINUTES ? { camera: 0, framePerSecond: 0, microphone: 0 } : PRICES[placement];
-  const staleNats = (restMinutes: number) => Math.log1p(2 * MARKER_NATS_PER_MINUTE * restMinutes) / 2;
 
   let [framesPerSecond, leastG] = [0, 0];
   if (available.camera) {
@@ -102,16 +110,15 @@ function sensorNats(now: Record<Axis, DimensionState>, name: "face" | "voice", c
     parts.reduce((nats, part) => nats - Math.log1p(-part.explained / (part.variance + part.noise / worth)) / 2, 0);
 }
 
-/** What an answer would reveal of the things that outlast the moment: mood, the sensors' offsets, and their gains. */
+/** What an answer would reveal of what outlasts the moment: the day's feeling, mood, and the sensors' offsets and gains. */
 function questionNats({ tracker: { belief }, temperament, channels }: DimensionState, hour: number): number {
   const affect = affectSum(hour);
   const shared = covarianceWith(belief, affect);
   const answerVariance = total(shared, affect) + reportNoise(temperament, DEFAULT_SETTINGS);
+  const offsets = belief.names.flatMap((name, i): Sum[] => (isOffset(name) ? [[[i, 1]]] : []));
   let nats = 0;
-  for (const [i, name] of belief.names.entries()) {
-    if (name === FEELINGS[0] || name.startsWith(offsetName("")))
-      nats -= Math.log1p(-(shared[i] ** 2) / belief.covariance[entry(i, i)] / answerVariance) / 2;
-  }
+  for (const sum of [DAY_SUM, MOOD_SUM, ...offsets])
+    nats -= Math.log1p(-(total(shared, sum) ** 2) / project(belief, sum).variance / answerVariance) / 2;
   // A gain shows best when its sensor reads something unusual.
   for (const name of CHANNELS) {
     const channel = channels[name];
@@ -135,8 +142,8 @@ function considerAsking(before: Habits, nats: number, situation: Situation, day:
   const rested =
     before.askedMs === null ||
     hoursBetween(before.askedMs, situation.utcMs) >= QUESTION.shortestGapShare * evenGapHours;
-  const slack = clamp((ASKING_HOURS[1] - hour) / (left * evenGapHours), 0, 1.5);
-  const bother = Math.max(QUESTION.leastNats, usual * QUESTION.choosiness * Math.sqrt(slack));
+  const slack = clamp((ASKING_HOURS[1] - hour) / (left * evenGapHours), 0, 1);
+  const bother = Math.max(QUESTION.leastNats, usual * QUESTION.choosiness * slack);
   const first = before.askedMs === null && before.minutes >= SETTLING_MINUTES && nats >= usual;
   if (left <= 0 || !rested || (nats < bother && !first)) return { ask: false, habits };
   const askedDay = asked > 0 ? before.askedDay : day;

@@ -60,7 +60,7 @@ const PRIOR_PAIRS = 8;
 const NOISE_MINUTES = { prior: 30, memory: 600 };
 /** As shares of the prior's. A sensor that is stuck must not come to look perfect. */
 const NOISE_LIMITS = [0.15, 20] as const;
-const LASTING_LIMITS = [0.4, 20] as const;
+const LASTING_LIMITS = [0.5, 20] as const;
 const MAX_SQUARED_ERROR = 9;
 
 export function initialChannel(prior: ChannelPrior): ChannelState {

@@ -74,8 +74,9 @@ function squaredDistance(a: number[], b: number[], firstFeature = 0): number {
   return squares;
 }
 
+const weigh = (chance: number, likelihood: number) => (chance + SWITCH_CHANCE) * likelihood;
+
 function inferScene(before: ContextState, features: number[]): Omit<Inferred, "exercising"> {
-  const weigh = (chance: number, likelihood: number) => (chance + SWITCH_CHANCE) * likelihood;
   const weights = before.scenes.map(({ centre, chance }) =>
     weigh(chance, Math.exp(-squaredDistance(centre, features) / 2)),
   );

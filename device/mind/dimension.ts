@@ -107,7 +107,8 @@ export function stepDimension(
   const sensed = evidence.readings && sense(state, evidence.readings, step);
   const told = evidence.report !== undefined || evidence.form !== undefined;
   const forecasts = (told && listen(state, evidence, step)) || NO_FORECASTS;
-  const levels = metaLearn(state.tracker, told || sensed !== undefined, noises(state, step.settings), step.settings);
+  const source = told ? "person" : sensed && "sensors";
+  const levels = metaLearn(state.tracker, source, noises(state, step.settings), step.settings);
   const affect = estimate(state.tracker, affectSum(step.hour));
   return { state, outcome: { forecasts, sensed, affect, mood: estimate(state.tracker, MOOD_SUM), levels } };
 }
@@ -194,7 +195,7 @@ function listen(state: DimensionState, { report, form }: Evidence, step: Step) {
       observe(tracker, [...MOOD_SUM, [quantity(tracker, offsetName(form.name), FORM_OFFSET_VARIANCE), 1]], form);
   }
   const forecasts = report && hearReport(state, report, step);
-  metaLearn(shadow, true, noises(state, settings), settings);
+  metaLearn(shadow, "person", noises(state, settings), settings);
   return forecasts;
 }
 

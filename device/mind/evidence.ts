@@ -3,7 +3,7 @@ import { clamp } from "../../shared/numbers.ts";
 import type { EegMinute } from "../perception/eeg/tally.ts";
 import type { Minute } from "../perception/minute.ts";
 import type { ChannelPrior, Reading } from "./channel.ts";
-import type { Axis, Channel } from "./settings.ts";
+import { AXES, type Axis, type Channel } from "./settings.ts";
 
 export type SensedMinute = Minute & { eeg?: EegMinute };
 export type Readings = Partial<Record<Channel, Reading>>;
@@ -13,7 +13,7 @@ const prior = (tracks: number, gain: number, noiseVariance: number): ChannelPrio
   tracks,
   gain: { mean: gain, variance: (gain / 2) ** 2 },
   offsetVariance: 0.06,
-  lastingVariance: 0.015,
+  lastingVariance: 0.02,
   noiseVariance,
 });
 
@@ -48,12 +48,13 @@ export function readingsOf(
   const faceQuality = face.quality ?? 1 / (1 + (2 * voice.seconds) / durationS);
   const faceWorth = (face.usableSeconds / 60) * faceQuality * frameWorth(face.frames / face.usableSeconds);
   const voiceWorth = (voice.usableSeconds / 60) * (voice.quality ?? 1);
-  const expressed = (axis: Axis): Readings => ({
-    face: scene === null ? undefined : reading(face.expressed?.[axis], faceWorth, scene),
-    // A few utterances say nearly as much as many.
-    voice: reading(voice.expressed?.[axis], voiceWorth / (0.3 + 0.7 * voiceWorth)),
-  });
-  const [valence, arousal] = [expressed("valence"), expressed("arousal")];
+  const [valence, arousal] = AXES.map(
+    (axis): Readings => ({
+      face: scene === null ? undefined : reading(face.expressed?.[axis], faceWorth, scene),
+      // A few utterances say nearly as much as many.
+      voice: reading(voice.expressed?.[axis], voiceWorth / (0.3 + 0.7 * voiceWorth)),
+    }),
+  );
   if (pulse.bpm !== null && !exercising)
     arousal.pulse = reading((pulse.bpm - RESTING_BPM) / BPM_PER_AROUSAL, (pulse.seconds / 60) * (pulse.quality ?? 1));
   if (eeg?.bands) {

@@ -43,12 +43,13 @@ export function inViewAfter({ inView, usuallyInView }: Habits, hours: number): n
   return usuallyInView + (inView - usuallyInView) * Math.exp(-hours / STAY_HOURS);
 }
 
+const towards = (usual: number, now: number) => usual + (now - usual) / MEMORY_MINUTES;
+const rested = (minutes: number, gap: string | null, woke: boolean) => (gap === "resting" && !woke ? minutes + 1 : 0);
+
 export function noteMinute(habits: Habits, { face, voice }: Minute, hours: number): Habits {
   const looked = face.seconds > 0 || face.gap === "no-face";
   const listened = voice.seconds > 0 || voice.gap === "no-speech";
   const inView = looked ? Number(face.usableSeconds > 0) : inViewAfter(habits, hours);
-  const towards = (usual: number, now: number) => usual + (now - usual) / MEMORY_MINUTES;
-  const rested = (minutes: number, gap: string | null, woke: boolean) => (gap === "resting" && !woke ? minutes + 1 : 0);
   return {
     ...habits,
     inView,

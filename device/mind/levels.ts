@@ -37,9 +37,12 @@ const OUTLIER_SDS = 3;
 const NEGLIGIBLE = 1e-12;
 
 export const MOOD_SUM: Sum = [[MOOD, 1]];
+/** The part of the affect that will still be there in some hours. */
+export const DAY_SUM: Sum = [...MOOD_SUM, [SWING, 1], [STIR, 0.3]];
 
 /** Names a quantity that never fades, such as a sensor's offset. */
 export const offsetName = (owner: string) => `offset ${owner}`;
+export const isOffset = (name: string) => name.startsWith("offset ");
 
 /**
  * A level's recent prediction errors, pooled by how far each points to a shift of that level. While the level is right
@@ -158,18 +161,20 @@ export function observe(tracker: Tracker, sum: Sum, seen: Estimate): number {
 /** After a step's evidence, each level's own valence loosens or tightens it. `noise` is a report's, about each level. */
 export function metaLearn(
   tracker: Tracker,
-  observed: boolean,
+  source: "person" | "sensors" | undefined,
   noise: Record<Level, number>,
   settings: MindSettings,
 ): Record<Level, LevelDiagnostics> {
   const own = givenOffsets(tracker.belief);
-  const learn = (level: Level): LevelDiagnostics => {
+  const [mood, affect] = LEVELS.map((level): LevelDiagnostics => {
     const [state, index] = [tracker[level], OWN[level]];
-    const informed = observed && state.information > NEGLIGIBLE;
+    const informed = source !== undefined && state.information > NEGLIGIBLE;
     const freeEnergy = informed ? state.score ** 2 / state.information / 2 : state.freeEnergy;
     const valence = learnerValence(state.freeEnergy, freeEnergy);
     const variance = own.covariance[entry(index, index)];
-    const regulated = regulate(variance, valence, settings.levels[level]);
+    const rule = settings.levels[level];
+    const minVariance = source === "person" ? rule.minVariance : rule.minVarianceBetweenReports;
+    const regulated = regulate(variance, valence, { ...rule, minVariance });
     if (regulated !== variance) {
       const direction = covarianceWith(own, [[index, 1]]);
       addDoubt(tracker.belief, direction, (regulated - variance) / variance ** 2);
@@ -185,8 +190,8 @@ export function metaLearn(
     }
     const learningRate = regulated / (regulated + noise[level]);
     return { freeEnergy, accuracy, complexity, learnerValence: valence, learningRate, emotion, appraisal };
-  };
-  return { mood: learn("mood"), affect: learn("affect") };
+  });
+  return { mood, affect };
 }
 
 /** The doubt that is the levels' own. Valence may stretch only this: doubt about offsets waits for self-reports. */
@@ -194,8 +199,7 @@ function givenOffsets(belief: Gaussian): Gaussian {
   const own = copyGaussian(belief);
   for (let i = FEELINGS.length; i < own.names.length; i++) {
     const variance = own.covariance[entry(i, i)];
-    if (own.names[i].startsWith(offsetName("")) && variance > NEGLIGIBLE)
-      addDoubt(own, covarianceWith(own, [[i, 1]]), -1 / variance);
+    if (isOffset(own.names[i]) && variance > NEGLIGIBLE) addDoubt(own, covarianceWith(own, [[i, 1]]), -1 / variance);
   }
   return own;
 }

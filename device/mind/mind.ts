@@ -13,7 +13,7 @@ import { CHANNEL_PRIORS, readingsOf, type SensedMinute } from "./evidence.ts";
 import { type Habits, initialHabits, noteMinute } from "./habits.ts";
 import { initialLexicon, type Lexicon, stepLexicon } from "./lexicon.ts";
 import { localTime, type When } from "./local-time.ts";
-import { type Axis, DEFAULT_SETTINGS, type MindSettings } from "./settings.ts";
+import { AXES, type Axis, DEFAULT_SETTINGS, type MindSettings } from "./settings.ts";
 
 export { restoreMind } from "./saved.ts";
 
@@ -64,9 +64,9 @@ export function stepMind(
   settings: MindSettings = DEFAULT_SETTINGS,
 ): { state: MindState; outcome: Outcome } {
   const [hours, { hour }] = [hoursBetween(before.atMs, moment.utcMs), localTime(moment)];
-  const step = (axis: Axis) =>
-    stepDimension(before[axis], moment[axis], { hours, hour, priors: CHANNEL_PRIORS[axis], settings });
-  const [valence, arousal] = [step("valence"), step("arousal")];
+  const [valence, arousal] = AXES.map((axis) =>
+    stepDimension(before[axis], moment[axis], { hours, hour, priors: CHANNEL_PRIORS[axis], settings }),
+  );
   return {
     state: { ...before, atMs: moment.utcMs, valence: valence.state, arousal: arousal.state },
     outcome: { valence: valence.outcome, arousal: arousal.outcome, calibrated: valence.state.temperament.reports > 0 },

@@ -18,6 +18,8 @@ export interface LevelSettings extends Regulation {
   /** Its recent errors fade over this time, and by this much with each self-report. */
   memoryHours: number;
   fadePerReport: number;
+  /** A floor keeps what each rise of F adds. From minute to minute F jitters so often that it must be far lower. */
+  minVarianceBetweenReports: number;
 }
 
 /** Variances are on the -1..1 scale, for a person of ordinary spread. These were chosen on real diaries. */
@@ -50,10 +52,26 @@ export const DEFAULT_SETTINGS: MindSettings = {
   spreadPriorReports: 8,
   spreadMemoryReports: 40,
   unrest: { rate: 0.2, hours: 26 },
-  inertia: { rate: 0.06, halvedAfterReports: 200 },
+  inertia: { rate: 0.1, halvedAfterReports: 200 },
   levels: {
-    mood: { sensitivity: 0.7, lean: 0, minVariance: 0.01, maxVariance: 0.3, memoryHours: 200, fadePerReport: 0.1 },
-    affect: { sensitivity: 0.3, lean: 0, minVariance: 0.005, maxVariance: 0.2, memoryHours: 0.5, fadePerReport: 0.5 },
+    mood: {
+      sensitivity: 0.55,
+      lean: 0,
+      minVariance: 0.02,
+      minVarianceBetweenReports: 0.003,
+      maxVariance: 0.3,
+      memoryHours: 200,
+      fadePerReport: 0.1,
+    },
+    affect: {
+      sensitivity: 0.15,
+      lean: 0,
+      minVariance: 0.005,
+      minVarianceBetweenReports: 0.002,
+      maxVariance: 0.2,
+      memoryHours: 0.5,
+      fadePerReport: 0.5,
+    },
   },
 };
 

@@ -73,6 +73,9 @@ export interface LivedMinute {
 export const ramp = (from: number, to: number, firstDay: number, days: number) => (day: number) =>
   from + (to - from) * clamp((day - firstDay) / days, 0, 1);
 
+const said = (felt: number, slip: number) => clamp(felt + slip, -1, 1);
+const peakingAt = (peakHour: number, hour: number) => Math.cos(((hour - peakHour) / 12) * Math.PI);
+
 /** Each minute in which the device is on. `firstHour` is the local time at the start. */
 export function* simulateLife(life: Life, firstHour: number): Generator<LivedMinute> {
   const random = seededRandom(life.seed);
@@ -85,7 +88,6 @@ export function* simulateLife(life: Life, firstHour: number): Generator<LivedMin
     const slips = [random.normal(0, REPORT_SD), random.normal(0, REPORT_SD)];
     if (index === 0 || truth.hour < 1 / 120) dayIsMissing = random.chance(life.missingDayShare ?? 0);
     if (dayIsMissing || during(life.deviceOff, truth.day)) continue;
-    const said = (felt: number, slip: number) => clamp(felt + slip, -1, 1);
     yield {
       truth,
       minute: sensedWith({ framesPerSecond: 5, listen: true }),
@@ -117,7 +119,6 @@ function liveTruth(life: Life, firstHour: number, random: Random): (index: numbe
     const day = index / MINUTES_PER_DAY;
     const hour = ((Math.round(60 * firstHour) + index) % MINUTES_PER_DAY) / 60;
     const awake = hour >= AWAKE_HOURS[0] && hour < AWAKE_HOURS[1];
-    const peakingAt = (peakHour: number) => Math.cos(((hour - peakHour) / 12) * Math.PI);
     if (random.chance(inRoom ? 1 / 60 : 1 / 25)) inRoom = !inRoom;
     // About twice a day something happens, and is felt for an hour.
     jolt = jolt * (1 - 1 / 60) + (awake && random.chance(1 / 480) ? random.normal(0, 0.3) : 0);
@@ -129,8 +130,8 @@ function liveTruth(life: Life, firstHour: number, random: Random): (index: numbe
     return {
       day,
       hour,
-      valence: clamp(mood + valenceSwing.next() + jolt + 0.06 * peakingAt(bestHour), -1, 1),
-      arousal: clamp(0.3 * mood + arousalSwing.next() + Math.abs(jolt) + 0.15 * peakingAt(15), -1, 1),
+      valence: clamp(mood + valenceSwing.next() + jolt + 0.06 * peakingAt(bestHour, hour), -1, 1),
+      arousal: clamp(0.3 * mood + arousalSwing.next() + Math.abs(jolt) + 0.15 * peakingAt(15, hour), -1, 1),
       mood,
       context,
       awake,

@@ -4,7 +4,7 @@ import type { GapCause } from "../../shared/gaps.ts";
 import { clamp } from "../../shared/numbers.ts";
 import type { Random } from "../../shared/random.ts";
 import type { Life, Truth } from "./life.ts";
-import { type Days, during, Wander } from "./wander.ts";
+import { during, Wander } from "./wander.ts";
 
 /** How the valence that a classifier reads relates to the valence felt. */
 export interface SensorTraits {
@@ -76,11 +76,10 @@ export class Senses {
     const face = this.#face(truth, liveliness, voice.seconds);
     const pulse = this.#pulse(truth);
     const frameError = this.#random.normal(0, FRAME_SD);
-    const broken = (days: Days | undefined) => during(days, truth.day);
 
     const faceAt = (framesPerSecond: number): Minute["face"] => {
       if (framesPerSecond === 0) return noFace("resting");
-      if (broken(this.#life.cameraBroken)) return noFace("sensor-fault");
+      if (during(this.#life.cameraBroken, truth.day)) return noFace("sensor-fault");
       if (!face.expressed) return face;
       const frames = Math.max(1, Math.round(framesPerSecond * face.usableSeconds));
       const valence = clamp(face.expressed.valence + frameError / Math.sqrt(frames), -1, 1);
@@ -90,7 +89,11 @@ export class Senses {
       startS: 60 * index,
       durationS: 60,
       face: faceAt(framesPerSecond),
-      voice: !listen ? noVoice("resting") : broken(this.#life.microphoneBroken) ? noVoice("sensor-fault") : voice,
+      voice: !listen
+        ? noVoice("resting")
+        : during(this.#life.microphoneBroken, truth.day)
+          ? noVoice("sensor-fault")
+          : voice,
       pulse,
     });
   }

@@ -1,133 +1,128 @@
-// Simulated people, whose true feelings are known, played through the functions that the device calls.
-import { mean, range, rollups, sum } from "d3-array";
-import { attend } from "../../device/mind/attention.ts";
-import { affectSum, estimate, MOOD_SUM } from "../../device/mind/levels.ts";
-import { initialMind } from "../../device/mind/mind.ts";
-import { DEFAULT_SETTINGS } from "../../device/mind/settings.ts";
-import { takeMinute, takeReport } from "../../device/sync/summarise.ts";
+// Simulated people, whose true feelings are known. Settings were chosen on seeds below 100.
+import { mean, range, rollups } from "d3-array";
+import { DEFAULT_SETTINGS, withoutMetaLearning } from "../../device/mind/settings.ts";
 import { simulateLife } from "../../provisioning/simulation/life.ts";
 import { variedLife } from "../../provisioning/simulation/people.ts";
 import { INTERVAL_90 } from "../../shared/numbers.ts";
 import { seededRandom } from "../../shared/random.ts";
-import { MINUTE_MS } from "../../shared/time.ts";
+import { play, randomTimes } from "../support/lives.ts";
 
-const START_MS = Date.UTC(2024, 0, 1);
-export const [LEARNING_DAYS, DAYS] = [14, 21];
+const [LEARNING_DAYS, DAYS] = [14, 21];
+/** Everyone is asked questions both ways, since that difference is small; the first few face every comparison. */
+const [FIRST_SEED, PEOPLE, COMPARED] = [102, 24, 12];
 
-export function livesOf(firstSeed, count) {
-  return range(firstSeed, firstSeed + count).map((seed) => variedLife(seed, DAYS));
-}
+const rms = (items, error) => Math.sqrt(mean(items, (item) => error(item) ** 2));
+const three = (value) => value.toFixed(3);
 
-/** Minutes at which they could answer, drawn at random: `perDay(day)` of them in each day. */
-export function randomTimes(lived, perDay, seed) {
-  const random = seededRandom(seed);
-  const free = lived.filter(({ truth }) => truth.present && truth.hour >= 8 && truth.hour < 22);
-  const days = rollups(
-    free,
-    (minutes) => minutes,
-    ({ truth }) => Math.floor(truth.day),
-  );
-  return new Set(
-    days.flatMap(([day, minutes]) => range(perDay(day)).map(() => minutes.splice(random.index(minutes.length), 1)[0])),
-  );
-}
-
-/**
- * `sensing` is "room" or "worn" to let attention choose, or else a function that does.
- * `askAt` is a set of minutes; without it attention asks.
- */
-export function play(
-  lived,
-  {
-    sensing = () => ({ framesPerSecond: 5, listen: true }),
-    askAt,
-    answer = "report",
-    settings = DEFAULT_SETTINGS,
-  } = {},
-) {
-  let mind = initialMind(settings);
-  const chooses = typeof sensing === "string";
-  const [minutes, reports] = [[], []];
-  for (const now of lived) {
-    const when = { utcMs: START_MS + now.minute.startS * 1000, zone: "UTC" };
-    let attention = { ask: false };
-    if (chooses || !askAt) {
-      const situation = { placement: chooses ? sensing : "room", available: { camera: true, microphone: true } };
-      ({ mind, attention } = attend(mind, { ...when, ...situation, mayAsk: !askAt, questionsPerDay: 3 }));
-    }
-    const used = chooses ? attention : sensing();
-    const taken = takeMinute(mind, now.sensedWith(used), when, settings);
-    mind = taken.mind;
-    if ((askAt ? askAt.has(now) : attention.ask) && now.truth.present) {
-      const answered = takeReport(mind, now[answer](), { ...when, utcMs: when.utcMs + MINUTE_MS }, settings);
-      mind = answered.mind;
-      reports.push({ ...answered.report, day: now.truth.day });
-    }
-    if (now.truth.day < LEARNING_DAYS || !now.truth.awake) continue;
-    // The belief is scored in minutes with no estimate too, or a sleeping camera would escape its errors.
-    const { tracker } = mind.valence;
-    const [affect, mood] = [estimate(tracker, affectSum(now.truth.hour)), estimate(tracker, MOOD_SUM)];
-    minutes.push({ now, used, summary: taken.summary, affect, mood });
+export function evaluateLives() {
+  const questions = [];
+  const comparisons = [];
+  for (const seed of range(FIRST_SEED, FIRST_SEED + PEOPLE)) {
+    // Asleep they give only a pulse, which says nothing of valence.
+    const lived = [...simulateLife(variedLife(seed, DAYS), 0)].filter(({ truth }) => truth.awake);
+    const chosen = play(lived);
+    const asMany = (day) => chosen.reports.filter((report) => Math.floor(report.day) === day).length;
+    const askAt = randomTimes(lived, asMany, seed);
+    const always = score(play(lived, { askAt }));
+    questions.push({ chosen: score(chosen), random: always });
+    if (comparisons.length < COMPARED) comparisons.push({ always, ...compare(lived, askAt, seed) });
   }
-  return { mind, minutes, reports };
+  const of = (run, key) => mean(run in questions[0] ? questions : comparisons, (runs) => runs[run][key]);
+  const errors = (run) => `RMSE ${three(of(run, "affect"))}, of mood ${three(of(run, "mood"))}`;
+  const againstAverage = (name, span, atMost) => ({
+    name,
+    value: of("always", `ours${span}`) / of("always", `plain${span}`),
+    atMost,
+    baseline: `${three(of("always", `ours${span}`))} against ${three(of("always", `plain${span}`))}`,
+  });
+  const against = (name, run, atMost) => ({
+    name,
+    value: of(run, "affect") / of("always", "affect"),
+    atMost,
+    baseline: errors(run),
+    decimals: 3,
+  });
+  const sensing = (placement) => [
+    {
+      name: `  attention, ${placement}: share of the frames`,
+      value: of(placement, "frames"),
+      atMost: 0.2,
+      baseline: `listening ${of(placement, "listening").toFixed(2)}`,
+    },
+    against("    error against always on", placement, 1.05),
+  ];
+  return [
+    againstAverage(`SIMULATED, ${COMPARED} people, third week: error against a plain average`, "Minute", 0.5),
+    againstAverage("  of each hour's mean", "Hour"),
+    againstAverage("  of each day's mean", "Day", 0.5),
+    {
+      name: "  truth inside the 90% interval, %",
+      value: 100 * of("always", "covered"),
+      atLeast: 85,
+      atMost: 95,
+      baseline: errors("always"),
+      decimals: 1,
+    },
+    against("  error with buttons for sliders, against the whole mind's", "buttons"),
+    against("  with no contexts", "noContexts"),
+    against("  with meta-learning off", "fixed"),
+    against("  with self-reports alone", "blind"),
+    ...sensing("room"),
+    ...sensing("worn"),
+    against("    as much sensing in random minutes", "atRandom"),
+    {
+      name: `  chosen questions against random ones, ${PEOPLE} people: error`,
+      value: of("chosen", "affect") / of("random", "affect"),
+      atMost: 1,
+      baseline: `${errors("chosen")}; random ${errors("random")}`,
+      decimals: 3,
+    },
+  ];
 }
 
-export const rms = (items, error) => Math.sqrt(mean(items, (item) => error(item) ** 2));
-
-export function scoreBeliefs({ minutes, reports }) {
+function compare(lived, askAt, seed) {
+  const run = (options) => score(play(lived, { askAt, ...options }));
+  const [worn, random] = [run({ sensing: "worn" }), seededRandom(seed)];
+  const atRandom = () => ({ framesPerSecond: +random.chance(5 * worn.frames), listen: random.chance(worn.listening) });
   return {
-    affect: rms(minutes, ({ now, affect }) => affect.mean - now.truth.valence),
-    mood: rms(minutes, ({ now, mood }) => mood.mean - now.truth.mood),
-    covered: mean(
-      minutes,
-      ({ now, affect }) => +(Math.abs(affect.mean - now.truth.valence) < INTERVAL_90 * Math.sqrt(affect.variance)),
-    ),
-    moodCovered: mean(
-      minutes,
-      ({ now, mood }) => +(Math.abs(mood.mean - now.truth.mood) < INTERVAL_90 * Math.sqrt(mood.variance)),
-    ),
-    frames: mean(minutes, ({ used }) => used.framesPerSecond) / 5,
-    listening: mean(minutes, ({ used }) => +used.listen),
-    reports: reports.length,
+    worn,
+    room: run({ sensing: "room" }),
+    atRandom: run({ sensing: atRandom }),
+    blind: run({ sensing: () => ({ framesPerSecond: 0, listen: false }) }),
+    buttons: run({ answer: "press" }),
+    fixed: run({ settings: withoutMetaLearning(DEFAULT_SETTINGS) }),
+    noContexts: run({ alter: (minute) => ({ ...minute, face: { ...minute.face, scene: null } }) }),
   };
 }
 
-/** Our error and that of the mean of the classifiers, in the minutes when either of them spoke. */
-export function scoreAgainstAverage({ minutes }) {
-  const rows = minutes
+/** The belief is scored in minutes with no estimate too, or a sleeping camera would escape its errors. */
+function score({ minutes: all }) {
+  const minutes = all.filter(({ truth }) => truth.day >= LEARNING_DAYS);
+  const inside = ({ truth, affect }) =>
+    Math.abs(affect.mean - truth.valence) < INTERVAL_90 * Math.sqrt(affect.variance);
+  const seen = minutes
     .filter(({ summary }) => summary.valence !== null)
-    .map(({ now: { minute, truth }, summary }) => ({
-      truth,
+    .map(({ minute, truth, summary }) => ({
+      day: truth.day,
       ours: summary.valence - truth.valence,
       plain: mean([minute.face, minute.voice], ({ expressed }) => expressed?.valence) - truth.valence,
     }));
-  const over = (perDay, key) =>
-    rms(
-      rollups(
-        rows,
+  const spans = Object.entries({ Minute: 1440, Hour: 24, Day: 1 }).flatMap(([span, perDay]) =>
+    ["ours", "plain"].map((key) => {
+      const means = rollups(
+        seen,
         (same) => mean(same, (row) => row[key]),
-        ({ truth }) => Math.floor(truth.day * perDay),
-      ),
-      ([, error]) => error,
-    );
+        ({ day }) => Math.floor(day * perDay + 1e-6),
+      );
+      return [key + span, rms(means, ([, error]) => error)];
+    }),
+  );
   return {
-    ours: rms(rows, ({ ours }) => ours),
-    plain: rms(rows, ({ plain }) => plain),
-    oursHourly: over(24, "ours"),
-    plainHourly: over(24, "plain"),
-    oursDaily: over(1, "ours"),
-    plainDaily: over(1, "plain"),
+    affect: rms(minutes, ({ truth, affect }) => affect.mean - truth.valence),
+    mood: rms(minutes, ({ truth, mood }) => mood.mean - truth.mood),
+    covered: mean(minutes, (minute) => +inside(minute)),
+    frames: mean(minutes, ({ used }) => used.framesPerSecond) / 5,
+    listening: mean(minutes, ({ used }) => +used.listen),
+    ...Object.fromEntries(spans),
   };
 }
-
-/** The mean over people of each figure that `measure` gives. Each life is simulated once. */
-export function overLives(lives, measure) {
-  const results = lives.map((life) => measure([...simulateLife(life, 0)], life));
-  const average = (parts) =>
-    typeof parts[0] === "object"
-      ? Object.fromEntries(Object.keys(parts[0]).map((key) => [key, average(parts.map((part) => part[key]))]))
-      : mean(parts);
-  return average(results);
-}
-
-export const answersOn = (reports) => (day) => sum(reports, (report) => +(Math.floor(report.day) === day));

@@ -1,104 +1,157 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { deviation, group, mean, median } from "d3-array";
-import { readDiary } from "../../device/analyze/diary.ts";
-import { followMood } from "../../device/analyze/mood.ts";
+import { greatest, max, mean, range } from "d3-array";
+import Papa from "papaparse";
 import { DEFAULT_SETTINGS, withoutMetaLearning } from "../../device/mind/settings.ts";
+import { perceiveEeg } from "../../device/perception/eeg/perceive.ts";
+import { eegMinute } from "../../device/perception/eeg/tally.ts";
+import { readEeg } from "../../device/sensors/eeg-file.ts";
+import { collect } from "../support/signals.ts";
+import { banditOutcomes, FIGURE_6, figure6, PAPER_RULE, playBandit } from "./mind-bandit.ts";
+import { isHeldOut, mindWith, readStudies, reportsToFollowDrop, scoreForecasts, scoreLexicon } from "./mind-diaries.ts";
+import { evaluateLives } from "./mind-lives.ts";
+import { binaryHgf, continuousHgf, meanPlusAr1 } from "./mind-rivals.ts";
 
-const STUDIES = ["covidaffect", "kossakowski", "lifesnaps", "rowland"];
-const FIRST_SCORED = 10;
-
-/** Settings were chosen on the even-numbered people, so only the odd-numbered ones are reported. */
-export const isReported = (person) => Number(person.slice(1)) % 2 === 1;
+const FIXED = withoutMetaLearning(DEFAULT_SETTINGS);
+const DRIFT_MULTIPLES = [1.5, 2, 3, 4, 6, 8, 12];
+const driftingAt = (multiple) => ({ ...FIXED, moodDriftVariancePerDay: multiple * FIXED.moodDriftVariancePerDay });
+const three = (value) => value.toFixed(3);
 
 export async function evaluateMind(dataDir) {
-  const studies = await readStudies(dataDir, isReported);
-  const ours = scorePredictions(studies, mindPredictor(DEFAULT_SETTINGS));
-  const fixed = scorePredictions(studies, mindPredictor(withoutMetaLearning(DEFAULT_SETTINGS)));
-  const baseline = scorePredictions(studies, meanPlusAr1);
-  const rivals = (key) => `mean + AR(1) ${baseline[key].toFixed(3)}, no meta-learning ${fixed[key].toFixed(3)}`;
-  const slower = reportsToFollowDrop(studies, withoutMetaLearning(DEFAULT_SETTINGS));
+  return [
+    ...evaluateBandit(dataDir),
+    ...(await evaluateDiaries(dataDir)),
+    ...(await evaluateEeg(dataDir)),
+    ...evaluateLives(),
+  ];
+}
+
+function evaluateBandit(dataDir) {
+  const ours = figure6(1000);
+  const reference = Papa.parse(readFileSync(join(dataDir, "hgf", "canonical_binary3level.csv"), "utf8"), {
+    header: true,
+    dynamicTyping: true,
+    skipEmptyLines: true,
+  }).data;
+  const filtered = binaryHgf(reference.map(({ mu1 }) => mu1));
+  const loss = (play) =>
+    mean(range(1000).map(banditOutcomes), (outcomes) =>
+      mean(play(outcomes), ({ predicted }, i) => -Math.log(outcomes[i] ? predicted : 1 - predicted)),
+    );
+  const lossWith = (rule) => loss((outcomes) => playBandit(outcomes, { ...PAPER_RULE, ...rule }));
+  const [still, fixed] = [lossWith({ sensitivity: 0, lean: 0 }), lossWith({ sensitivity: 0 })];
   return [
     {
-      name: `Next self-report (${studies.flat().length} people): RMSE`,
-      value: ours.rmse,
-      atMost: baseline.rmse,
-      baseline: rivals("rmse"),
+      name: "Joffily and Coricelli's Figure 6: worst of four means, off by",
+      value: max(Object.keys(FIGURE_6), (key) => Math.abs(ours[key] - FIGURE_6[key])),
+      atMost: 0.06,
+      baseline: `ours ${Object.values(ours).map((value) => value.toFixed(2))}; paper ${Object.values(FIGURE_6)}`,
       decimals: 3,
     },
     {
-      name: "  log score",
-      value: ours.logScore,
-      atLeast: baseline.logScore,
-      baseline: rivals("logScore"),
+      name: "  log loss on their bandit",
+      value: lossWith({}),
+      atMost: fixed,
+      baseline: `static ${three(still)}, fixed rate ${three(fixed)}, HGF ${three(loss((outcomes) => binaryHgf(outcomes, { start: 0 })))}`,
       decimals: 3,
     },
-    { name: "  inside the 90% interval, %", value: 100 * ours.covered, atLeast: 87, atMost: 93 },
     {
-      name: "Reports to follow an injected lasting drop, median",
-      value: reportsToFollowDrop(studies, DEFAULT_SETTINGS),
-      atMost: slower,
-      baseline: `no meta-learning ${slower}`,
+      name: "Our HGF against the reference trajectory: worst error",
+      value: max(reference, (row, i) =>
+        max(["mu2", "sa2", "mu3", "sa3"], (key) => Math.abs(row[key] - filtered[i][key])),
+      ),
+      atMost: 1e-4,
+      decimals: 5,
     },
   ];
 }
 
-/** For each study, each person's reports. */
-export async function readStudies(dataDir, chosen) {
-  const diaries = await Promise.all(STUDIES.map((study) => readDiary(join(dataDir, "mood", study, "mood.csv"))));
-  return diaries
-    .map((reports) => [
-      ...group(
-        reports.filter(({ person }) => chosen(person)),
-        ({ person }) => person,
-      ).values(),
-    ])
-    .filter((people) => people.length > 0);
-}
-
-export const mindPredictor = (settings) => (reports) => followMood(reports, settings).map(({ predicted }) => predicted);
-
-/** Pooled within a study, then the plain mean of the studies. */
-export function scorePredictions(studies, predict) {
-  const errors = studies.map((people) =>
-    people.flatMap((reports) =>
-      predict(reports)
-        .map(({ valence, variance }, i) => ({ squared: (reports[i].valence - valence) ** 2, variance }))
-        .slice(FIRST_SCORED),
-    ),
+async function evaluateDiaries(dataDir) {
+  const [studies, everyone] = [await readStudies(dataDir, isHeldOut), await readStudies(dataDir, () => true)];
+  const measure = (follow) => ({
+    ...scoreForecasts(studies, follow),
+    reports: reportsToFollowDrop(studies, follow).median,
+  });
+  const [ours, off] = [measure(mindWith(DEFAULT_SETTINGS)), measure(mindWith(FIXED))];
+  const rates = [off, ...DRIFT_MULTIPLES.map((multiple) => measure(mindWith(driftingAt(multiple))))];
+  // The fastest that scores as well as ours; where none does, the one that scores best.
+  const rival =
+    rates.findLast(({ logScore }) => logScore >= ours.logScore) ?? greatest(rates, ({ logScore }) => logScore);
+  const [all, allBaseline] = [mindWith(DEFAULT_SETTINGS), meanPlusAr1].map((follow) =>
+    scoreForecasts(everyone, follow),
   );
-  const overall = (score) => mean(errors, (study) => mean(study, score));
-  return {
-    rmse: mean(errors, (study) => Math.sqrt(mean(study, ({ squared }) => squared))),
-    logScore: overall(({ squared, variance }) => -0.5 * (Math.log(2 * Math.PI * variance) + squared / variance)),
-    covered: overall(({ squared, variance }) => Number(squared <= 1.645 ** 2 * variance)),
+  const ablations = {
+    "mean + AR(1)": measure(meanPlusAr1),
+    "static mood": measure(mindWith(driftingAt(0))),
+    "meta-learning off": off,
+    "best fixed rate at our log score": rival,
+    "fastest fixed rate tried": rates.at(-1),
+    HGF: measure(continuousHgf),
+    "no daily rhythm": measure(mindWith({ ...DEFAULT_SETTINGS, rhythmVariance: 1e-9 })),
   };
+  const standardLexicon = scoreLexicon(studies, false);
+  return [
+    {
+      name: `Next self-report, ${studies.flat().length} held-out people: RMSE`,
+      value: ours.rmse,
+      atMost: 0.293,
+      decimals: 3,
+    },
+    { name: "  log score", value: ours.logScore, atLeast: -0.05, decimals: 3 },
+    { name: "  inside the 90% interval, %", value: 100 * ours.covered, atLeast: 87, atMost: 93, decimals: 1 },
+    { name: "  log score gained by meta-learning", value: ours.logScore - off.logScore, atLeast: -0.005, decimals: 3 },
+    {
+      name: "  reports to follow an injected lasting drop, median",
+      value: ours.reports,
+      atMost: Math.min(off.reports, rival.reports) / 2,
+      decimals: 1,
+    },
+    ...Object.entries(ablations).map(([name, { rmse, logScore, reports }]) => ({
+      name: `  ${name}: log score`,
+      value: logScore,
+      baseline: `RMSE ${three(rmse)}, ${reports} reports to follow`,
+      decimals: 3,
+    })),
+    {
+      name: "  personal lexicon: log density of the next pair of ratings",
+      value: scoreLexicon(studies, true),
+      atLeast: standardLexicon,
+      baseline: "the limit is the standard states alone",
+    },
+    ...[
+      { name: `All ${everyone.flat().length} people, half of them tuned on: RMSE`, key: "rmse", atMost: 0.293 },
+      { name: "  log score", key: "logScore", atLeast: -0.085 },
+      { name: "  share inside the 90% interval", key: "covered", atLeast: 0.87, atMost: 0.93 },
+    ].map(({ key, ...row }) => ({
+      ...row,
+      value: all[key],
+      baseline: `mean + AR(1) ${three(allBaseline[key])}`,
+      decimals: 3,
+    })),
+  ];
 }
 
-/** Lowers the second half of each long series by two SDs, and counts reports until mood has made 80% of the move. */
-export function reportsToFollowDrop(studies, settings) {
-  const long = studies.flat().filter((reports) => reports.length >= 100);
-  return median(long, (reports) => {
-    const half = Math.floor(reports.length / 2);
-    const drop = 2 * deviation(reports, ({ valence }) => valence);
-    const lowered = reports.map((report, i) => (i < half ? report : { ...report, valence: report.valence - drop }));
-    const [unchanged, changed] = [reports, lowered].map((series) => followMood(series, settings).slice(half));
-    const at = changed.findIndex(({ mood }, i) => unchanged[i].mood.valence - mood.valence >= 0.8 * drop);
-    return at < 0 ? changed.length : at + 1;
-  });
-}
-
-/** The best baseline of the data's own README. */
-function meanPlusAr1(reports) {
-  let [total, cross, squares, squaredErrors] = [0, 0, 0, 0];
-  return reports.map(({ valence }, i) => {
-    const level = i && total / i;
-    const last = i && reports[i - 1].valence - level;
-    const carry = Math.min(0.95, Math.max(0, (0.135 + cross) / (0.45 + squares)));
-    const predicted = { valence: level + carry * last, variance: Math.max(0.0025, (0.45 + squaredErrors) / (4 + i)) };
-    if (i > 0) squaredErrors += (valence - predicted.valence) ** 2;
-    total += valence;
-    cross += last * (valence - level);
-    squares += last * last;
-    return predicted;
-  });
+async function evaluateEeg(dataDir) {
+  const minutes = {};
+  for (const file of readdirSync(join(dataDir, "eeg")).filter((name) => name.endsWith(".csv.gz"))) {
+    const observations = await collect(perceiveEeg(readEeg(join(dataDir, "eeg", file))));
+    const durationS = observations.at(-1).endS;
+    minutes[file.split(".")[0]] = { ...eegMinute(observations, durationS), durationS };
+  }
+  const people = [...new Set(Object.keys(minutes).map((name) => name.split("-")[0]))];
+  const ratio = (name) => minutes[name].bands.betaShare / minutes[name].bands.alphaShare;
+  return [
+    {
+      name: `EEG: people of ${people.length} with more beta to alpha concentrating than relaxed`,
+      value: people.filter((person) => ratio(`${person}-concentrating`) > ratio(`${person}-relaxed`)).length,
+      atLeast: people.length - 1,
+      decimals: 0,
+    },
+    {
+      name: "  seconds kept after rejecting blinks, %",
+      value: 100 * mean(Object.values(minutes), ({ seconds, durationS }) => seconds / durationS),
+      atLeast: 70,
+      decimals: 0,
+    },
+  ];
 }
