@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { PULSE_RATE_HZ } from "./device/sensors/limits.ts";
+import { SOURCE_FORMS } from "./device/sensors/live/sources.ts";
+import { ROLES, serviceDataDir } from "./provisioning/services.ts";
 import { openTerminal } from "./provisioning/terminal.ts";
 
 const terminal = openTerminal();
@@ -22,6 +24,8 @@ function filled(text: string): string {
 const port = within(0, 65535, "whole number");
 const data = (whose: string) =>
   new Option("--data <DIR>", `the ${whose}'s data folder`).argParser(filled).makeOptionMandatory();
+const serviceData = () =>
+  new Option("--data <DIR>", "the device's data folder").argParser(filled).default(serviceDataDir("device"));
 const rate = () =>
   new Option("--rate <HZ>", "samples a second, for a pulse file with no time column").argParser(
     within(PULSE_RATE_HZ.min, PULSE_RATE_HZ.max, "number"),
@@ -63,32 +67,93 @@ program
   .option("--name <NAME>", "the account", filled, "admin")
   .action(async (options) => (await import("./gateway/commands.ts")).runPassword(options, terminal));
 
-program
-  .command("provision")
-  .description("Enrol devices.")
+const provision = program.command("provision").description("Enrol, list and revoke devices, and install the services.");
+const fleet = () => import("./provisioning/fleet-commands.ts");
+
+provision
   .command("add")
-  .description("Enrol a device for a person, and write the bundle that it needs. Works while the gateway runs.")
+  .description("On the gateway: make a one-time code, or a bundle, that enrols a device for a person.")
   .addOption(data("gateway"))
   .requiredOption("--person <ID>", "the person's study code; a new one adds the person")
   .requiredOption("--gateway <URL>", "where the device will find the gateway, as mqtts://HOST:PORT")
-  .requiredOption("--out <BUNDLE>", "the file to write; it holds the device's private key", filled)
-  .action(async (options) => (await import("./provisioning/commands.ts")).runProvisionAdd(options, terminal));
+  .option("--out <BUNDLE>", "write a bundle, which holds the device's private key, in place of a code", filled)
+  .option("--consent", "record that the person has consented to live sensing")
+  .action(async (options) => (await fleet()).runAdd(options, terminal));
+
+provision
+  .command("enrol")
+  .alias("enroll")
+  .description("On the device: enrol it. What it holds of an earlier person is delivered, and then erased.")
+  .addOption(serviceData())
+  .option("--gateway <URL>", "as mqtts://HOST:PORT")
+  .option("--code <CODE>", "from provision add, or the dashboard")
+  .addOption(new Option("--bundle <BUNDLE>", "in place of a gateway and a code").conflicts(["gateway", "code"]))
+  .option("--discard-unsent", "erase the earlier person's records even if they cannot be delivered")
+  .action(async (options) => (await import("./provisioning/enrol-command.ts")).runEnrol(options, terminal));
+
+provision
+  .command("list")
+  .description("On the gateway: show every device, its person and its last contact.")
+  .addOption(data("gateway"))
+  .option("--json", "one line of JSON for each device")
+  .action(async (options) => (await fleet()).runList(options, terminal));
+
+provision
+  .command("revoke")
+  .description("On the gateway: shut a device out, cutting its connection. What it has delivered is kept.")
+  .addOption(data("gateway"))
+  .option("--device <ID>", "its id, or the start of it")
+  .addOption(new Option("--person <ID>", "every device of this person").conflicts("device"))
+  .addOption(new Option("--undo", "let a device that was revoked by mistake back in").conflicts("person"))
+  .action(async (options) => (await fleet()).runRevoke(options, terminal));
+
+provision
+  .command("consent")
+  .description("On the gateway: record a person's consent to live sensing, or its withdrawal.")
+  .addArgument(new Argument("<ANSWER>").choices(["given", "withdrawn"]))
+  .addOption(data("gateway"))
+  .requiredOption("--person <ID>", "the person's study code")
+  .action(async (answer, options) => (await fleet()).runConsent(answer, options, terminal));
+
+provision
+  .command("install")
+  .description("Write hardened systemd units, each with a user of its own, and enable the one that is named.")
+  .addArgument(new Argument("[ROLE]", "both when left out").choices(ROLES))
+  .option("--host <H>", "the address that the gateway listens on", filled, "0.0.0.0")
+  .option("--root <DIR>", "only write the files, under this folder", filled)
+  .action(async (role, options) =>
+    (await import("./provisioning/install-command.ts")).runInstall(role, options, terminal),
+  );
 
 program
   .command("device")
   .description(
-    "Turn recordings into one summary a minute, and send until the gateway has them all. With none, send what is waiting.",
+    "Make one summary a minute and send it. Live sensors run until stopped; recordings end when the gateway has every record.",
   )
   .addOption(data("device"))
-  .option("--bundle <BUNDLE>", "from provision add; needed on the first start")
-  .option("--camera <SRC>", "a video file")
-  .option("--microphone <SRC>", "a sound or video file")
-  .option("--pulse <SRC>", "a pulse waveform as CSV or text")
+  .option("--bundle <BUNDLE>", "from provision add; needed on the first start, unless provision enrol was run")
+  .option("--settings <FILE>", "DIR/settings.toml by default")
+  .option("--camera <SRC>", `a video file, or ${SOURCE_FORMS.camera.help}`)
+  .option("--microphone <SRC>", `a sound or video file, or ${SOURCE_FORMS.microphone.help}`)
+  .option("--pulse <SRC>", `a waveform as CSV or text, or ${SOURCE_FORMS.pulse.help}`)
   .addOption(rate())
   .option("--start <TIME>", "when the recordings began, in ISO 8601; otherwise they end now")
   .option("--zone <ZONE>", "the person's time zone, such as Europe/Madrid; this machine's by default")
-  .option("--always-on", "keep every sensor at its full rate, as recordings always are")
+  .option("--always-on", "keep every sensor at its full rate, whatever attention would choose")
   .action(async (options) => (await import("./device/command.ts")).runDevice(options, terminal));
+
+program
+  .command("doctor")
+  .description("Check this device's sensors, controls, clock, disk, models and gateway, and help to place it.")
+  .addOption(serviceData())
+  .option("--settings <FILE>", "DIR/settings.toml by default")
+  .option("--camera <SRC>", SOURCE_FORMS.camera.help)
+  .option("--microphone <SRC>", SOURCE_FORMS.microphone.help)
+  .option("--pulse <SRC>", SOURCE_FORMS.pulse.help)
+  .option("--seconds <N>", "how long to watch and listen", within(6, 40, "number"), 12)
+  .option("--watch", "go on checking the sensors until Ctrl-C, while you move the device")
+  .option("--json", "one line of JSON for each check")
+  .action(async (options) => (await import("./provisioning/doctor/doctor.ts")).runDoctor(options, terminal));
 
 program
   .command("analyze")

@@ -1,76 +1,68 @@
-import { createHash } from "node:crypto";
-import { statSync } from "node:fs";
-import { resolve } from "node:path";
-import { DateTime, IANAZone } from "luxon";
 import { InsulaError } from "../shared/errors.ts";
 import type { Terminal } from "../shared/terminal.ts";
-import { SECOND_MS, systemClock } from "../shared/time.ts";
-import { Device, type Spell } from "./device.ts";
-import { isClockSynchronised, systemZone } from "./sensors/clock.ts";
-import { openAsSensors } from "./sensors/recordings.ts";
+import { MINUTE_MS, SECOND_MS, systemClock } from "../shared/time.ts";
+import { Device } from "./device.ts";
+import { hasConsent, SENSES } from "./live/rules.ts";
+import { Models } from "./perception/models.ts";
+import { prepareReplay, type ReplayOptions } from "./replay.ts";
+import { systemZone } from "./sensors/clock.ts";
+import { readSource } from "./sensors/live/sources.ts";
+import { loadSettings, type Settings, type SettingsOptions } from "./settings.ts";
 import { readBundle } from "./sync/enrolment.ts";
 
-interface Options {
-  data: string;
-  bundle?: string;
-  camera?: string;
-  microphone?: string;
-  pulse?: string;
-  rate?: number;
-  start?: string;
-  zone?: string;
-}
+const LAST_RECEIPTS_MS = 3 * SECOND_MS;
+
+type Options = ReplayOptions & SettingsOptions & { bundle?: string };
 
 export async function runDevice(options: Options, terminal: Terminal): Promise<void> {
-  const zone = readZone(options.zone);
-  const statedStartMs = options.start === undefined ? undefined : readStart(options.start, zone);
+  const { settings, path } = loadSettings(options);
+  const zone = settings.zone ?? systemZone();
   const bundle = options.bundle === undefined ? undefined : readBundle(options.bundle);
-  const { sensors, seconds } = await openAsSensors(options, options.rate, (doneS) =>
-    terminal.progress(`Checking the recordings: ${Math.floor(doneS / 60)} min read`),
-  );
-  const device = new Device({ dataDir: options.data, bundle, clock: systemClock, log: terminal.log });
+  const models = new Models(settings.runtime);
+  const replay = isLive(options, path) ? undefined : await prepareReplay(options, zone, settings, terminal);
+  const device = new Device({ dataDir: options.data, bundle, zone, models, clock: systemClock, log: terminal.log });
   try {
+    if (!replay) return await senseLive(device, options, settings, terminal);
     await device.inherit();
-    const spell: Spell = {
-      startMs: statedStartMs ?? Math.max(0, Math.round(systemClock.utcMs() / SECOND_MS - seconds) * SECOND_MS),
-      zone,
-      clockTrusted: statedStartMs !== undefined || isClockSynchronised(),
-      source: "recording",
-      replayId: statedStartMs === undefined ? undefined : replayId(options, statedStartMs),
-    };
-    let minutes = 0;
-    const made = await device.sense(sensors, spell, () =>
-      terminal.progress(`Minute ${++minutes} of about ${Math.ceil(seconds / 60)}`),
-    );
-    await device.uplink.drained((waiting) => terminal.progress(`${waiting} records wait for their receipts`));
-    const skipped = minutes > made ? ` (${minutes - made} more were made by an earlier run)` : "";
-    terminal.log(`Summaries made: ${made}${skipped}. The gateway has every record.`);
+    await replay(device);
   } finally {
     await device.stop();
   }
 }
 
-function readZone(zone = systemZone()): string {
-  if (IANAZone.isValidZone(zone)) return zone;
-  throw new InsulaError("bad-setting", `--zone "${zone}" is not a time zone`, "Give a name such as Europe/Madrid");
+function isLive(options: Options, settingsPath: string | undefined): boolean {
+  const given = SENSES.filter((sense) => options[sense] !== undefined);
+  const live = given.find((sense) => readSource(sense, options[sense] ?? ""));
+  const recorded = given.find((sense) => !readSource(sense, options[sense] ?? ""));
+  if (recorded && !live) return false;
+  if (recorded) {
+    throw new InsulaError(
+      "bad-setting",
+      `--${live} names a live sensor, but --${recorded} "${options[recorded]}" does not`,
+      "Give only live sensors (see --help), or only recordings",
+    );
+  }
+  if (!live && settingsPath === undefined) return false;
+  const unused = (["start", "rate"] as const).find((name) => options[name] !== undefined);
+  if (unused)
+    throw new InsulaError("bad-setting", `--${unused} is only for recordings`, "Leave it out for live sensors");
+  return true;
 }
 
-function readStart(text: string, zone: string): number {
-  const start = DateTime.fromISO(text.replace(" ", "T"), { zone });
-  if (/^\d{4}-\d\d-\d\d/.test(text) && start.toMillis() >= 0 && start.year < 9000) return start.toMillis();
-  throw new InsulaError(
-    "bad-setting",
-    `--start "${text}" is not a date and time since 1970`,
-    "Write it like 2024-03-31T14:05:00+02:00",
-  );
-}
-
-/** The same files from the same start are the same minutes, so a run that was cut short can simply be repeated. */
-function replayId({ camera, microphone, pulse, rate }: Options, startMs: number): string {
-  const files = [camera, microphone, pulse].map(
-    (path) => path && [resolve(path), statSync(path).size, statSync(path).mtimeMs],
-  );
-  return createHash("sha256")
-    .update(JSON.stringify([startMs, rate, files]))
-    .digest("hex");
+async function senseLive(device: Device, options: Options, settings: Settings, terminal: Terminal): Promise<void> {
+  const stopped = terminal.interrupted();
+  terminal.alive();
+  const waiting = setInterval(terminal.alive, MINUTE_MS);
+  const [{ Live }, isStopped] = await Promise.all([
+    import("./live/live.ts"),
+    Promise.race([device.inherit(), stopped.then(() => true)]),
+  ]).finally(() => clearInterval(waiting));
+  if (isStopped) return;
+  if (device.standing?.active === false)
+    terminal.log("This device has been replaced or revoked, so it senses nothing.");
+  else if (!hasConsent(device.standing))
+    terminal.log("Nothing is sensed until the gateway has the person's consent (insula provision consent).");
+  const alwaysOn = options.alwaysOn ?? false;
+  await new Live(device, { dataDir: options.data, settings, alwaysOn, clock: systemClock, terminal }).run(stopped);
+  await device.uplink.drained(undefined, AbortSignal.timeout(LAST_RECEIPTS_MS));
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { setImmediate } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { Bundle } from "../shared/bundle.ts";
 import { joinConsent } from "../shared/consent.ts";
 import { InsulaError } from "../shared/errors.ts";
@@ -59,6 +60,8 @@ export class Device extends EventEmitter<{ change: [] }> {
   readonly #zone: string;
   readonly #modelVersion: string;
   readonly #bootId = randomUUID();
+  #standing: Standing | undefined;
+  #paused: boolean;
 
   constructor({ dataDir, bundle, zone = systemZone(), models = new Models(), clock, log }: DeviceOptions) {
     super();
@@ -69,6 +72,8 @@ export class Device extends EventEmitter<{ change: [] }> {
     this.#clock = clock;
     this.#time = new BestTime(clock);
     this.#zone = zone;
+    this.#standing = this.#store.load("standing");
+    this.#paused = this.#store.load("paused") ?? false;
     this.outbox = new Outbox(this.#store, clock);
     this.uplink = new Uplink(this.#bundle, this.outbox, () => !this.#store.load("mind"), log)
       .on("time", (gatewayMs) => this.#time.hear(gatewayMs))
@@ -79,16 +84,18 @@ export class Device extends EventEmitter<{ change: [] }> {
 
   /** As the gateway last gave it; undefined before the first contact. */
   get standing(): Standing | undefined {
-    return this.#store.load<Standing>("standing");
+    return this.#standing;
   }
 
   get paused(): boolean {
-    return this.#store.load<boolean>("paused") ?? false;
+    return this.#paused;
   }
 
-  set paused(paused: boolean) {
-    this.#store.save("paused", paused);
+  /** The sensors close before the disk is asked for anything, since it may be slow or full. */
+  setPaused(paused: boolean): void {
+    this.#paused = paused;
     this.emit("change");
+    this.#store.save("paused", paused);
   }
 
   now(): Stamp {
@@ -96,11 +103,12 @@ export class Device extends EventEmitter<{ change: [] }> {
   }
 
   /** A new store asks for the person's checkpoint before it thinks. One that replaces another waits until it has it. */
-  async inherit(): Promise<void> {
+  async inherit(patience?: AbortSignal): Promise<void> {
     if (this.standing) return;
-    if (this.#bundle.inheritsMind) return void (await once(this, "change"));
-    const signal = AbortSignal.timeout(FIRST_ATTEMPT_MS);
-    await Promise.race([once(this, "change", { signal }), once(this.uplink, "down", { signal })]).catch(() => {});
+    const { inheritsMind } = this.#bundle;
+    const signal = patience ?? (inheritsMind ? undefined : AbortSignal.timeout(FIRST_ATTEMPT_MS));
+    const failure = inheritsMind ? [] : [once(this.uplink, "down", { signal })];
+    await Promise.race([once(this, "change", { signal }), ...failure]).catch(() => {});
   }
 
   /** Runs until the sensors end, and returns how many summaries it made. */
@@ -213,10 +221,11 @@ export class Device extends EventEmitter<{ change: [] }> {
   }
 
   #onStanding({ active, plan, consent, checkpoint }: StandingMessage): void {
-    const store = this.#store;
+    const [store, known] = [this.#store, this.#standing];
+    this.#standing = { active, plan, consent: known ? joinConsent(known.consent, consent) : consent };
+    if (isDeepStrictEqual(known, this.#standing)) return;
     store.atomically(() => {
-      const known = this.standing;
-      store.save("standing", { active, plan, consent: known ? joinConsent(known.consent, consent) : consent });
+      store.save("standing", this.#standing);
       const inherited = restoreMind(checkpoint?.mind);
       if (inherited && !store.load("mind")) store.save("mind", inherited);
       if (plan.revision !== (known?.plan.revision ?? 0))
@@ -227,9 +236,8 @@ export class Device extends EventEmitter<{ change: [] }> {
   }
 
   #onRevoked(): void {
-    const known = this.standing;
-    if (!known?.active) return;
-    this.#store.save("standing", { ...known, active: false });
+    if (!this.#standing?.active) return;
+    this.#standing = this.#store.save("standing", { ...this.#standing, active: false });
     this.emit("change");
   }
 }

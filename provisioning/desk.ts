@@ -4,7 +4,9 @@ import rateLimit from "@fastify/rate-limit";
 import fastify, { type FastifyRequest } from "fastify";
 import { liveCodes } from "../gateway/store/codes.ts";
 import { assignmentOf, revokeDevice } from "../gateway/store/devices.ts";
-import { enrolRequestSchema, prove, renewRequestSchema } from "../shared/enrolment.ts";
+import { careOf } from "../gateway/store/people.ts";
+import { consentState } from "../shared/consent.ts";
+import { type DeviceStatus, enrolRequestSchema, prove, renewRequestSchema } from "../shared/enrolment.ts";
 import { type Clock, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import type { Site } from "./site.ts";
 
@@ -33,6 +35,12 @@ export async function openDesk(site: Site, clock: Clock) {
     return { certificatePem: await site.renewIfDue(deviceId, certifiedUntilMs, publicKeyPem) };
   });
 
+  app.post("/status", async (request): Promise<DeviceStatus> => {
+    const { personId, replacedMs } = await callerOf(request);
+    const { consent } = await careOf(site.store, personId);
+    return { active: replacedMs === null, consented: consentState(consent) === "given", gatewayMs: clock.utcMs() };
+  });
+
   app.post("/retire", async (request) => {
     await revokeDevice(site.store, (await callerOf(request)).deviceId, clock.utcMs());
     return {};
@@ -41,8 +49,9 @@ export async function openDesk(site: Site, clock: Clock) {
   async function callerOf({ socket }: FastifyRequest) {
     const caller = site.authority.recognise((socket as TLSSocket).getPeerX509Certificate(), clock.utcMs());
     if (!caller) throw refusal(403, "this device's certificate is not ours, or ran out over a year ago");
-    if (!(await assignmentOf(site.store, caller.deviceId))) throw refusal(403, "this device is revoked");
-    return caller;
+    const assignment = await assignmentOf(site.store, caller.deviceId);
+    if (!assignment) throw refusal(403, "this device is revoked");
+    return { ...assignment, ...caller };
   }
 
   await app.ready();

@@ -1,3 +1,4 @@
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { InsulaError, messageOf, systemCodeOf } from "../shared/errors.ts";
 import type { Terminal } from "../shared/terminal.ts";
@@ -41,6 +42,10 @@ export function openTerminal(): Terminal {
       nextProgressMs = performance.now() + progressEveryMs;
       showingProgress = Boolean(stderr.isTTY);
       stderr.write(showingProgress ? CLEAR_LINE + message.slice(0, (stderr.columns || 80) - 1) : `${message}\n`);
+    },
+    alive() {
+      // Node cannot write to systemd's datagram socket itself.
+      if (process.env.NOTIFY_SOCKET) execFile("systemd-notify", ["READY=1", "WATCHDOG=1"], () => {});
     },
     interrupted: () =>
       new Promise((resolve) => {

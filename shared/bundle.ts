@@ -1,6 +1,16 @@
 import { z } from "zod";
+import { InsulaError } from "./errors.ts";
 
-export const gatewayUrlSchema = z.url({ protocol: /^mqtts$/, hostname: /.+/ });
+const gatewayUrlSchema = z.url({ protocol: /^mqtts$/, hostname: /^[\w.:[\]-]+$/ }).regex(/^mqtts:\/\/[\w.:[\]-]+\/?$/);
+
+export function checkGatewayUrl(url: string): void {
+  if (gatewayUrlSchema.safeParse(url).success) return;
+  throw new InsulaError(
+    "bad-setting",
+    `--gateway "${url}" is not an MQTT address over TLS`,
+    "Write it like mqtts://192.0.2.10:8883",
+  );
+}
 
 /** What the gateway gives a device that it enrols. */
 export const certifiedSchema = z.object({

@@ -32,3 +32,6 @@ export const enrolAnswerSchema = z.object({ certifiedJson: z.string(), proof: z.
 export const renewRequestSchema = z.object({ publicKeyPem });
 /** No certificate means that none is due. */
 export const renewAnswerSchema = z.object({ certificatePem: z.string().optional() });
+export const statusSchema = z.object({ active: z.boolean(), consented: z.boolean(), gatewayMs: z.int() });
+
+export type DeviceStatus = z.infer<typeof statusSchema>;

@@ -11,10 +11,12 @@ export type ErrorCode =
 /** A fault that the user can mend. Its message is one line: the cause, then the next step. */
 export class InsulaError extends Error {
   readonly code: ErrorCode;
+  readonly parts: { cause: string; nextStep: string };
 
   constructor(code: ErrorCode, cause: string, nextStep: string) {
     super(`${cause}. ${nextStep}.`.replace(/\s*\n\s*/g, " "));
     this.code = code;
+    this.parts = { cause, nextStep };
   }
 }
 

@@ -10,6 +10,8 @@ export interface Terminal {
   progress(message: string): void;
   /** Logs the error, and makes the exit status non-zero. */
   fail(error: unknown): void;
+  /** Tells systemd, if it started us, that the program is ready and still at work. Call it every minute. */
+  alive(): void;
   /** Resolves at Ctrl-C or a request to stop. */
   interrupted(): Promise<void>;
 }

@@ -4,7 +4,14 @@ import type { IncomingMessage } from "node:http";
 import { type RequestOptions, request } from "node:https";
 import { z } from "zod";
 import { type Bundle, certifiedSchema } from "../../shared/bundle.ts";
-import { DESK_PROTOCOL, enrolAnswerSchema, prove, renewAnswerSchema } from "../../shared/enrolment.ts";
+import {
+  DESK_PROTOCOL,
+  type DeviceStatus,
+  enrolAnswerSchema,
+  prove,
+  renewAnswerSchema,
+  statusSchema,
+} from "../../shared/enrolment.ts";
 import { InsulaError, reasonOf } from "../../shared/errors.ts";
 import { parseJson } from "../../shared/messages.ts";
 import { SECOND_MS } from "../../shared/time.ts";
@@ -19,7 +26,7 @@ export async function enrolByCode(gatewayUrl: string, code: string): Promise<{ b
   const { publicKeyPem, keyPem } = newKeyPair();
   const body = { publicKeyPem, proof: await prove(code, "request", publicKeyPem) };
   // The gateway's certificate cannot be checked yet. Its proof is checked instead.
-  const { answer } = await ask(gatewayUrl, "/enrol", body, enrolAnswerSchema, { rejectUnauthorized: false });
+  const answer = await ask(gatewayUrl, "/enrol", body, enrolAnswerSchema, { rejectUnauthorized: false });
   const isProven = answer.proof === (await prove(code, "answer", publicKeyPem, answer.certifiedJson));
   const proven = isProven && parseJson(certifiedSchema.extend({ personId: z.string() }), answer.certifiedJson);
   if (!proven) throw notAGateway(gatewayUrl);
@@ -28,12 +35,16 @@ export async function enrolByCode(gatewayUrl: string, code: string): Promise<{ b
 }
 
 /** Asks for a certificate on a new key. The gateway gives one only when it is due. */
-export async function renew(bundle: Bundle, signal?: AbortSignal): Promise<{ renewed?: Bundle; gatewayMs: number }> {
+export async function renew(bundle: Bundle, signal: AbortSignal): Promise<{ renewed?: Bundle }> {
   const { publicKeyPem, keyPem } = newKeyPair();
   const options = { ...mutualTls(bundle), signal };
-  const { answer, gatewayMs } = await ask(bundle.gatewayUrl, "/renew", { publicKeyPem }, renewAnswerSchema, options);
-  const { certificatePem } = answer;
-  return { renewed: certificatePem ? { ...bundle, certificatePem, keyPem } : undefined, gatewayMs };
+  const { certificatePem } = await ask(bundle.gatewayUrl, "/renew", { publicKeyPem }, renewAnswerSchema, options);
+  return { renewed: certificatePem ? { ...bundle, certificatePem, keyPem } : undefined };
+}
+
+/** Changes nothing at the gateway. */
+export function askStatus(bundle: Bundle): Promise<DeviceStatus> {
+  return ask(bundle.gatewayUrl, "/status", {}, statusSchema, mutualTls(bundle));
 }
 
 /** Gives up an enrolment for good. */
@@ -47,7 +58,7 @@ async function ask<Schema extends z.ZodType>(
   body: object,
   schema: Schema,
   options: RequestOptions,
-): Promise<{ answer: z.infer<Schema>; gatewayMs: number }> {
+): Promise<z.infer<Schema>> {
   const { hostname, port } = new URL(gatewayUrl);
   const headers = { "content-type": "application/json" };
   const how = {
@@ -84,7 +95,7 @@ async function ask<Schema extends z.ZodType>(
   }
   const answer = response.statusCode === 200 && parseJson(schema, text);
   if (!answer) throw notAGateway(gatewayUrl);
-  return { answer, gatewayMs: Date.parse(response.headers.date ?? "") };
+  return answer;
 }
 
 function notAGateway(gatewayUrl: string): InsulaError {

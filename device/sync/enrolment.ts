@@ -4,7 +4,7 @@ import { type Bundle, bundleSchema } from "../../shared/bundle.ts";
 import { InsulaError } from "../../shared/errors.ts";
 import { parseJson } from "../../shared/messages.ts";
 import { badFile, checkFile } from "../files/file.ts";
-import type { DeviceStore } from "./store.ts";
+import { DeviceStore, hasStore } from "./store.ts";
 
 const MAX_BUNDLE_BYTES = 100_000;
 
@@ -20,6 +20,15 @@ function hasUsableKey({ certificatePem, keyPem }: Bundle): boolean {
   } catch {
     return false;
   }
+}
+
+/** Undefined for a folder that was never enrolled, which this leaves as it is. */
+export function savedBundle(dataDir: string): Bundle | undefined {
+  if (!hasStore(dataDir)) return undefined;
+  const store = new DeviceStore(dataDir);
+  const bundle = store.load<Bundle>("bundle");
+  store.close();
+  return bundle;
 }
 
 /** A store belongs to one enrolment. Its own bundle, offered again, can change only the gateway's address. */

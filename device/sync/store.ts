@@ -18,12 +18,16 @@ const MIGRATIONS = [
    CREATE INDEX outbox_receipted ON outbox (receipted_ms) WHERE receipted_ms IS NOT NULL;`,
 ];
 
+const storePath = (dataDir: string) => join(dataDir, "device.db");
+
+export const hasStore = (dataDir: string) => existsSync(storePath(dataDir));
+
 /** The device's one database: the outbox, and named values such as the mind's state. */
 export class DeviceStore {
   readonly database: Database.Database;
 
   constructor(dataDir: string) {
-    const path = join(dataDir, "device.db");
+    const path = storePath(dataDir);
     try {
       mkdirSync(dataDir, { recursive: true, mode: 0o700 });
       if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));

@@ -1,0 +1,66 @@
+import { createRequire } from "node:module";
+import { messageOf } from "../../shared/errors.ts";
+import { GAP_CAUSES } from "../../shared/gaps.ts";
+import type { Health } from "../../shared/health.ts";
+import type { Log } from "../../shared/terminal.ts";
+import { type Clock, MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
+import type { Device } from "../device.ts";
+import { readVitals } from "../sensors/live/vitals.ts";
+import type { Rig } from "./rig.ts";
+
+const REPORT_EVERY_MS = 10 * MINUTE_MS;
+/** A flapping sensor must not flood the outbox. */
+const CHANGE_EVERY_MS = { first: 2 * SECOND_MS, longest: MINUTE_MS };
+
+export interface HealthOptions {
+  dataDir: string;
+  placement: Health["placement"];
+  clock: Clock;
+  log: Log;
+}
+
+/** Returns a function to call often. It logs each change in a sensor's state, and reports to the gateway. */
+export function healthReporter(device: Device, rig: Rig, { dataDir, placement, clock, log }: HealthOptions) {
+  const said: Record<string, string> = {};
+  let reported = { states: "", atMs: clock.monotonicMs(), shed: 0 };
+  let changeWaitMs = CHANGE_EVERY_MS.first;
+
+  return async function report(): Promise<void> {
+    const sensors = rig.states();
+    for (const [name, { gap, problem }] of Object.entries(sensors)) {
+      // Attention opens and closes sensors all day, and that is no news.
+      if (gap === "resting" || gap === "starting" || (gap === "sensor-fault" && !problem)) continue;
+      const state = problem ?? (gap ? GAP_CAUSES[gap].toLowerCase() : "working");
+      if (said[name] !== state && gap !== "no-sensor") log(`${name}: ${state}.`);
+      said[name] = state;
+    }
+    const [states, nowMs] = [JSON.stringify(said), clock.monotonicMs()];
+    const sinceMs = nowMs - reported.atMs;
+    if (sinceMs < (states === reported.states ? REPORT_EVERY_MS : changeWaitMs)) return;
+    changeWaitMs =
+      sinceMs > 2 * CHANGE_EVERY_MS.longest
+        ? CHANGE_EVERY_MS.first
+        : Math.min(2 * changeWaitMs, CHANGE_EVERY_MS.longest);
+    const shedFrames = rig.watches.camera.shed - reported.shed;
+    reported = { states, atMs: nowMs, shed: rig.watches.camera.shed };
+    try {
+      const health: Health = {
+        softwareVersion: createRequire(import.meta.url)("#package").version,
+        placement,
+        uptimeS: Math.round(nowMs / SECOND_MS),
+        ...(await readVitals(dataDir)),
+        waitingRecords: device.outbox.waiting(),
+        shedFrames,
+        sensors: Object.fromEntries(
+          Object.entries(sensors).map(([name, { gap, problem }]) => [
+            name,
+            { gap, problem: problem?.slice(0, 300) ?? null },
+          ]),
+        ),
+      };
+      device.note("health", health, device.now());
+    } catch (error) {
+      log(`The device's health could not be recorded (${messageOf(error)}).`);
+    }
+  };
+}

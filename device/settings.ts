@@ -1,0 +1,130 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { decodeBuffer } from "encoding-sniffer";
+import { IANAZone } from "luxon";
+import { parse, TomlError } from "smol-toml";
+import { z } from "zod";
+import { quietHoursSchema } from "../shared/care-plan.ts";
+import { InsulaError } from "../shared/errors.ts";
+import { badFile, checkFile } from "./files/file.ts";
+import { readSource, SOURCE_FORMS, type Sources } from "./sensors/live/sources.ts";
+
+const MAX_SETTINGS_BYTES = 100_000;
+/** The I2S overlay claims 16 as well as its own four. */
+const TAKEN_PINS = { i2s: [16, 18, 19, 20, 21], i2c: [2, 3] };
+
+const oneOf = <const Word extends string>(...words: Word[]) =>
+  z.preprocess(
+    (given) => words.find((word) => word.toLowerCase() === String(given).trim().toLowerCase()),
+    z.enum(words, `give ${words.join(" or ")}`),
+  );
+const source = <Sense extends keyof Sources>(sense: Sense) =>
+  z
+    .string()
+    .transform((text, { addIssue }) => {
+      const found = readSource(sense, text);
+      if (!found) addIssue(`give ${SOURCE_FORMS[sense].help}`);
+      return found;
+    })
+    .optional();
+const yesOrNo = z.boolean("give true or false, without quotes").default(false);
+const NOT_A_PIN = "give a GPIO number from 2 to 27, without quotes";
+const pin = z.int(NOT_A_PIN).min(2, NOT_A_PIN).max(27, NOT_A_PIN);
+
+const settingsSchema = z.strictObject({
+  placement: oneOf("room", "worn").default("room"),
+  zone: z.string().refine(IANAZone.isValidZone, "give a time zone such as Europe/Madrid").optional(),
+  runtime: oneOf("int8", "tfjs").default("int8"),
+  camera: source("camera"),
+  cameraFacesWearer: yesOrNo,
+  cameraUpsideDown: yesOrNo,
+  microphone: source("microphone"),
+  pulse: source("pulse"),
+  analogPin: z.int().min(0).max(15).default(0),
+  i2cBus: z.int().min(0).default(1),
+  swapRedAndInfrared: yesOrNo,
+  accelerometer: oneOf("ADXL345", "MPU6050").optional(),
+  quietHours: quietHoursSchema.optional(),
+  pins: z
+    .strictObject({
+      light: pin.optional(),
+      pauseLight: pin.optional(),
+      askLight: pin.optional(),
+      pause: pin.optional(),
+      checkIn: z.array(pin).min(2, "give two or three pins").max(3, "give two or three pins").optional(),
+    })
+    .optional(),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+
+export interface SettingsOptions extends Partial<Record<keyof Sources, string>> {
+  data: string;
+  settings?: string;
+  zone?: string;
+}
+
+export const settingsPath = (dataDir: string) => join(dataDir, "settings.toml");
+
+/** The settings file, if there is one, under the zone and the live sensors that the command line names. */
+export function loadSettings(options: SettingsOptions): { settings: Settings; path: string | undefined } {
+  const path = options.settings ?? [settingsPath(options.data)].find(existsSync);
+  const settings = path === undefined ? settingsSchema.parse({}) : readSettings(path);
+  for (const sense of ["camera", "microphone", "pulse"] as const) {
+    const named = readSource(sense, options[sense] ?? "");
+    if (named) Object.assign(settings, { [sense]: named });
+  }
+  if (options.zone !== undefined && !IANAZone.isValidZone(options.zone))
+    throw new InsulaError(
+      "bad-setting",
+      `--zone "${options.zone}" is not a time zone`,
+      "Give a name such as Europe/Madrid",
+    );
+  settings.zone = options.zone ?? settings.zone;
+  const clash = findClash(settings);
+  if (clash) throw new InsulaError("bad-setting", `${path}: ${clash[0]}`, clash[1]);
+  return { settings, path };
+}
+
+function readSettings(path: string): Settings {
+  if (checkFile(path) > MAX_SETTINGS_BYTES)
+    throw badFile(path, "it is too large for a settings file", "Check the path");
+  const bad = (cause: string) => new InsulaError("bad-setting", `${path}: ${cause}`, "See docs/settings.md");
+  let table: unknown;
+  try {
+    table = parse(decodeBuffer(readFileSync(path), { defaultEncoding: "utf-8" }));
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    throw bad(
+      `line ${error.line} is not like name = "text", a number, true or false (${error.message.split("\n")[0]})`,
+    );
+  }
+  const { data, error } = settingsSchema.safeParse(table);
+  if (data) return data;
+  const issue = error.issues.find(({ code }) => code === "unrecognized_keys") ?? error.issues[0];
+  if (issue.code !== "unrecognized_keys") throw bad(`${issue.path.join(".")}: ${issue.message}`);
+  const [key] = issue.keys;
+  const meant = Object.keys(settingsSchema.shape).find(
+    (name) => name.toLowerCase() === key.replace(/[_-]/g, "").toLowerCase(),
+  );
+  const hint = meant && (issue.path.length > 0 ? `; put ${meant} above [${issue.path.join(".")}]` : `; write ${meant}`);
+  throw bad(`there is no setting ${[...issue.path, key].join(".")}${hint ?? ""}`);
+}
+
+function findClash({
+  pins = {},
+  microphone,
+  pulse,
+  accelerometer,
+}: Settings): [cause: string, nextStep: string] | undefined {
+  if (accelerometer && (!pulse || pulse.kind === "strap"))
+    return ["the accelerometer is read beside a wired pulse sensor, and there is none", "Remove one, or add the other"];
+  const used = Object.values(pins).flat();
+  const twice = used.find((number, i) => used.indexOf(number) < i);
+  if (twice !== undefined) return [`GPIO ${twice} is given twice`, "Give each button and light its own pin"];
+  const buses = { i2s: microphone?.kind === "i2s", i2c: pulse?.kind === "max30102" && !pulse.name };
+  for (const bus of ["i2s", "i2c"] as const) {
+    const taken = used.find((number) => buses[bus] && TAKEN_PINS[bus].includes(number));
+    if (taken !== undefined) return [`GPIO ${taken} is needed for ${bus.toUpperCase()}`, "Choose another pin"];
+  }
+}

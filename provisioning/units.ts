@@ -1,0 +1,91 @@
+// The text of the files that provision install writes.
+import { type Role, serviceDataDir, serviceName } from "./services.ts";
+
+const DEVICE_GROUPS = ["video", "audio", "dialout", "gpio", "i2c", "bluetooth"];
+
+/** Not MemoryDenyWriteExecute, which Node's compiler cannot live with. */
+const HARDENING = `UMask=0077
+NoNewPrivileges=yes
+CapabilityBoundingSet=
+ProtectSystem=strict
+ProtectHome=yes
+PrivateTmp=yes
+ProtectKernelModules=yes
+ProtectKernelLogs=yes
+ProtectControlGroups=yes
+ProtectHostname=yes
+ProtectProc=invisible
+RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6 AF_NETLINK
+RestrictNamespaces=yes
+RestrictRealtime=yes
+RestrictSUIDSGID=yes
+LockPersonality=yes
+RemoveIPC=yes
+SystemCallArchitectures=native
+SystemCallFilter=@system-service
+SystemCallFilter=~@privileged
+SystemCallErrorNumber=EPERM
+# A core dump or swap would put what is in memory on the disk.
+LimitCORE=0
+MemorySwapMax=0`;
+
+/** The device writes to /sys for GPIO, and opens sensors that are plugged in later. Its groups limit it instead. */
+const OWN = {
+  device: `SupplementaryGroups=${DEVICE_GROUPS.join(" ")}`,
+  gateway: "PrivateDevices=yes\nProtectKernelTunables=yes\nProtectClock=yes",
+};
+
+/** systemd reads % and $ in a command line, even within quotes. */
+const quoted = (word: string) => (/^[\w./:=@-]+$/.test(word) ? word : JSON.stringify(word).replace(/[%$]/g, "$&$&"));
+
+export function unitFile(role: Role, insula: string[], options: string[]): string {
+  const name = serviceName(role);
+  return `[Unit]
+Description=Insula ${role}
+# Not network-online: a device must sense with the network down.
+After=network.target
+StartLimitIntervalSec=0
+
+[Service]
+Type=notify
+NotifyAccess=all
+ExecStart=${[...insula, role, "--data", serviceDataDir(role), ...options].map(quoted).join(" ")}
+User=${name}
+StateDirectory=${name}
+StateDirectoryMode=0700
+Restart=always
+RestartSec=5
+WatchdogSec=300
+# The program ends its own children, and so files the last minute before it stops.
+KillMode=mixed
+${OWN[role]}
+${HARDENING}
+
+[Install]
+WantedBy=multi-user.target
+`;
+}
+
+/** For systemd-sysusers, which also makes any group that is missing. */
+export function usersFile(role: Role): string {
+  const name = serviceName(role);
+  const memberships = role === "device" ? DEVICE_GROUPS.map((group) => `m ${name} ${group}\n`) : [];
+  return `u ${name} - "Insula ${role}" ${serviceDataDir(role)}\n${memberships.join("")}`;
+}
+
+export const FIRST_SETTINGS = `# These match the wiring in docs/hardware.md. Put # before what you have not fitted.
+# docs/settings.md has every setting. After a change: sudo systemctl restart insula-device
+placement = "room"
+# zone = "Europe/Madrid"
+camera = "pi"
+microphone = "i2s"
+# pulse = "strap:AA:BB:CC:DD:EE:FF"
+# quietHours = { from = "22:00", to = "07:00" }
+
+[pins]
+light = 27
+pauseLight = 22
+askLight = 23
+pause = 17
+checkIn = [5, 6, 13]
+`;

@@ -1,0 +1,91 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { mean, sum } from "d3-array";
+import { expect, test, vi } from "vitest";
+import { perceivePulse } from "../../device/perception/pulse/perceive.ts";
+import { pulseDriver } from "../../device/sensors/live/pulse.ts";
+import { PULSE_HABITS } from "../../device/sensors/live/timing.ts";
+import { readTable } from "../../device/training/datasets/table.ts";
+import { emulatedArduino } from "../hardware/arduino.ts";
+import { settingsFrom, watching } from "../support/live.ts";
+import { collect } from "../support/signals.ts";
+
+const RECORD = join(process.env.INSULA_DATA ?? "../shared/data", "pulse/reference/bidmc/bidmc_02");
+const recorded = () => {
+  const lines = gunzipSync(readFileSync(`${RECORD}.ppg.csv.gz`))
+    .toString()
+    .split("\n");
+  return { rateHz: 125, values: lines.slice(1, 125 * 60).map(Number) };
+};
+const ecgBpm = () => mean(readTable(`${RECORD}.windows.csv`).slice(0, 2), ({ ecg_bpm }) => Number(ecg_bpm));
+const eventually = (check) => vi.waitFor(check, { timeout: 100_000, interval: 200 });
+
+function open(toml, onAccelerometer) {
+  const settings = settingsFrom(toml);
+  return watching(pulseDriver(settings.pulse, settings, onAccelerometer), PULSE_HABITS);
+}
+
+/** The emulator may lag real time, so this waits for a count of samples. */
+async function nextSamples(sensor, count) {
+  const known = sensor.samples().length;
+  const fresh = () => sensor.samples().slice(known);
+  await eventually(() =>
+    expect(
+      sum(fresh(), ({ values }) => values.length),
+      sensor.watch.state.problem,
+    ).toBeGreaterThan(count),
+  );
+  const first = fresh();
+  const nextRun = first.findIndex(({ timesS }, i) => i > 0 && timesS[0] === 0);
+  return first.slice(0, nextRun < 0 ? undefined : nextRun);
+}
+
+const bpmOf = async (samples) => mean(await collect(perceivePulse(samples)), ({ bpm }) => bpm);
+
+test("an analog sensor on StandardFirmata gives the ECG's heart rate, and again after an unplug", async () => {
+  const arduino = emulatedArduino(recorded());
+  const sensor = open(`pulse = "analog:${arduino.port}"`);
+  await eventually(() => expect(sensor.watch.state.problem).toMatch(/No such file/));
+  await arduino.plugIn();
+  expect(Math.abs((await bpmOf(await nextSamples(sensor, 2000))) - ecgBpm())).toBeLessThan(1);
+
+  await arduino.unplug();
+  await eventually(() => expect(sensor.watch.state.gap).toBe("sensor-fault"));
+  await arduino.plugIn();
+  expect(Math.abs((await bpmOf(await nextSamples(sensor, 2000))) - ecgBpm())).toBeLessThan(1);
+  const minutes = await sensor.minutesAs("pulse");
+  expect(sum(minutes, ({ pulse }) => pulse.seconds)).toBeGreaterThan(25);
+  expect(minutes[0].pulse.gap).toBe("sensor-fault");
+});
+
+test("a MAX30102 with swapped LEDs gives it too, with an accelerometer on the same bus", async () => {
+  const arduino = emulatedArduino({ ...recorded(), max: { swapped: true }, shakeG: 0.1 });
+  await arduino.plugIn();
+  const problems = new Set();
+  const toml = `pulse = "max30102:${arduino.port}"\nswapRedAndInfrared = true\naccelerometer = "adxl345"`;
+  const samples = await nextSamples(
+    open(toml, (problem) => problems.add(problem)),
+    2000,
+  );
+  expect(Math.abs((await bpmOf(samples)) - ecgBpm())).toBeLessThan(1);
+  const [{ motionG }] = await collect(perceivePulse(samples));
+  expect(motionG).toBeCloseTo(0.1 / Math.SQRT2, 1);
+  expect([...problems]).toEqual([null]);
+});
+
+test("a board with no MAX30102, a missing accelerometer and a sensor stuck on one value are each named", async () => {
+  const arduino = emulatedArduino({ rateHz: 1, values: [1] });
+  await arduino.plugIn();
+  const absent = open(`pulse = "max30102:${arduino.port}"`);
+  await eventually(() => expect(absent.watch.state.problem).toMatch(/no MAX30102 answers/));
+  await absent.stop();
+
+  await arduino.unplug();
+  await arduino.plugIn();
+  const problems = new Set();
+  const stuck = open(`pulse = "analog:${arduino.port}"\naccelerometer = "ADXL345"`, (problem) => problems.add(problem));
+  await eventually(() => expect(stuck.watch.state.problem).toMatch(/gives one value/));
+  expect(stuck.samples()).toEqual([]);
+  expect(problems).toContain("the ADXL345 gives no data");
+});

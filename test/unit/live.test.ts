@@ -1,0 +1,150 @@
+import fc from "fast-check";
+import { expect, test, vi } from "vitest";
+import { CheckIn } from "../../device/live/check-in.ts";
+import { whyClosed } from "../../device/live/rules.ts";
+import { perceiveStrap } from "../../device/perception/pulse/strap.ts";
+import { attended } from "../../device/sensors/attended.ts";
+import { BestTime } from "../../device/sensors/clock.ts";
+import { readHeartRateMeasurement } from "../../device/sensors/live/strap.ts";
+import { FIRST_SETTINGS } from "../../provisioning/units.ts";
+import { DEFAULT_CARE_PLAN } from "../../shared/care-plan.ts";
+import { consentState, giveConsent, joinConsent, NOT_ASKED, withdrawConsent } from "../../shared/consent.ts";
+import { settingsFrom } from "../support/live.ts";
+import { collect, frames } from "../support/signals.ts";
+
+vi.mock("node:fs", async (original) => {
+  const fs = await original();
+  return { ...fs, existsSync: (path) => !path.includes("timesync") && fs.existsSync(path) };
+});
+
+test("the first settings read the same however they were saved", () => {
+  const clean = settingsFrom(FIRST_SETTINGS);
+  expect(clean).toMatchObject({ camera: { kind: "pi" }, microphone: { kind: "i2s" }, pins: { checkIn: [5, 6, 13] } });
+  const windows = `\ufeff${FIRST_SETTINGS.replaceAll("\n", "\r\n")}`;
+  const shouted = FIRST_SETTINGS.replace('"room"', '"Room"').replace('"pi"', "' PI'");
+  for (const saved of [windows, Buffer.from(windows, "utf16le"), shouted]) expect(settingsFrom(saved)).toEqual(clean);
+});
+
+test.each([
+  ["camera = pi", /line 1 is not like name = "text"/],
+  ['camera = "clip.mp4"', /camera: give pi, pi:1, usb/],
+  ['camera = "usb:-f"', /camera: give pi/],
+  ['pulse = "strap"', /pulse: give .*strap:AA/],
+  ['quiet_hours = { from = "22:00", to = "07:00" }', /no setting quiet_hours; write quietHours/],
+  ['quietHours = { from = "10pm", to = "07:00" }', /quietHours.from: write a time like 22:30/],
+  ['[pins]\ncamera = "pi"', /put camera above \[pins\]/],
+  ['zone = "Mars"', /zone: give a time zone/],
+  ['placement = "pocket"', /placement: give room or worn/],
+  ["pins = { light = 529 }", /pins.light: give a GPIO number from 2 to 27/],
+  ["pins = { light = 5, checkIn = [5, 6] }", /GPIO 5 is given twice/],
+  ['microphone = "i2s"\npins = { light = 16 }', /GPIO 16 is needed for I2S/],
+  ['accelerometer = "ADXL345"', /beside a wired pulse sensor/],
+])("the setting %j is refused by name", (toml, message) => {
+  expect(() => settingsFrom(toml)).toThrow(message);
+});
+
+test("a sensor opens only with consent, unpaused, in the plan, outside quiet hours, and facing the person", () => {
+  const all = 'camera = "pi"\nmicrophone = "i2s"\npulse = "max30102"\nquietHours = { from = "22:00", to = "07:00" }';
+  const standing = { active: true, plan: DEFAULT_CARE_PLAN, consent: giveConsent(NOT_ASKED) };
+  const closed = ({ toml = "", at = "12:00", plan, ...changes }) => {
+    const [utcMs, settings] = [Date.parse(`2026-07-01T${at}+02:00`), settingsFrom(`${all}\n${toml}`)];
+    const planned = { ...standing, plan: { ...standing.plan, ...plan } };
+    const now = { settings, standing: planned, paused: false, utcMs, zone: "Europe/Madrid", ...changes };
+    return ["camera", "microphone", "pulse"].map((sense) => whyClosed(sense, now) ?? "open").join();
+  };
+  for (const at of ["07:00", "21:59"]) expect(closed({ at })).toBe("open,open,open");
+  for (const at of ["22:00", "00:00", "06:59"]) expect(closed({ at })).toBe("quiet-hours,quiet-hours,open");
+  expect(closed({ plan: { quietHours: { from: "11:00", to: "13:00" } } })).toBe("quiet-hours,quiet-hours,open");
+  expect(closed({ plan: { sensors: { camera: true, microphone: false, pulse: true } } })).toBe(
+    "open,switched-off,open",
+  );
+  expect(closed({ paused: true })).toBe("paused,paused,paused");
+  for (const lacking of [undefined, { ...standing, active: false }, { ...standing, consent: NOT_ASKED }])
+    expect(closed({ standing: lacking })).toBe("no-consent,no-consent,no-consent");
+  expect(closed({ toml: 'placement = "worn"' })).toBe("switched-off,open,open");
+  expect(closed({ toml: 'placement = "worn"\ncameraFacesWearer = true' })).toBe("open,open,open");
+});
+
+test("a withdrawal wins over any consent that was given without knowing of it", () => {
+  const acts = fc.array(fc.boolean(), { maxLength: 5 });
+  const act = (consent, gives, by) =>
+    gives.reduce((now, give) => (give ? giveConsent(now) : withdrawConsent(now, by)), consent);
+  fc.assert(
+    fc.property(acts, acts, (before, apart) => {
+      const shared = act(NOT_ASKED, before, "person");
+      const joined = joinConsent(act(shared, apart, "clinic"), withdrawConsent(shared, "person"));
+      expect(consentState(joined)).toBe("withdrawn");
+      expect(consentState(joinConsent(giveConsent(joined), joined))).toBe("given");
+    }),
+  );
+});
+
+test("check-in buttons file the last press, and an unanswered question goes out", () => {
+  vi.useFakeTimers();
+  const [ratings, lights] = [[], []];
+  const checkIn = new CheckIn(
+    3,
+    (on) => lights.push(on),
+    ({ valence }) => ratings.push(valence),
+  );
+  for (const presses of [[0], [1], [0, 2]]) {
+    for (const button of presses) checkIn.press(button);
+    vi.advanceTimersByTime(10_000);
+  }
+  expect(ratings).toEqual([-0.6, 0, 0.6]);
+  checkIn.ask();
+  expect(lights.at(-1)).toBe(true);
+  vi.advanceTimersByTime(3_600_000);
+  expect([lights.at(-1), checkIn.isBusy]).toEqual([false, false]);
+  vi.useRealTimers();
+});
+
+test("a strap's message is read by its flags, and no bytes can break the reader", () => {
+  const read = (...bytes) => readHeartRateMeasurement(Buffer.from(bytes));
+  expect(read(0, 72)).toEqual({ bpm: 72, intervalsMs: [] });
+  expect(read(0b11111, 44, 1, 9, 9, 0, 4, 0, 2)).toEqual({ bpm: 300, intervalsMs: [1000, 500] });
+  expect(read(0b10100, 72, 0, 4)).toEqual({ bpm: null, intervalsMs: [] });
+  expect([read(), read(1, 72)]).toEqual([null, null]);
+  fc.assert(fc.property(fc.uint8Array(), (bytes) => void expect(() => read(...bytes)).not.toThrow()));
+});
+
+test("a strap's missed beat is not variability, and a rate with no beats behind it is withheld", async () => {
+  const messages = [[1000], [1020], [2010], [1000], [1030], [], [], [], [], []];
+  const seen = await collect(
+    perceiveStrap(messages.map((intervalsMs, i) => ({ startS: i, endS: i + 1, bpm: 60, intervalsMs }))),
+  );
+  expect(seen.flatMap(({ differencesMs }) => differencesMs)).toEqual([20, 30]);
+  expect(seen.map(({ bpm }) => bpm).slice(-3)).toEqual([60, null, null]);
+});
+
+test("a device takes the gateway's time until its own clock is set", () => {
+  const clock = {
+    wallMs: 5000,
+    sinceMs: 0,
+    utcMs: () => clock.wallMs + clock.sinceMs,
+    monotonicMs: () => clock.sinceMs,
+  };
+  const time = new BestTime(clock);
+  expect(time.now()).toEqual({ utcMs: 5000, clockTrusted: false });
+  time.hear(1.8e12);
+  clock.sinceMs = 60_000;
+  time.hear(1.8e12 + 59_700);
+  expect(time.now()).toEqual({ utcMs: 1.8e12 + 60_000, clockTrusted: true });
+  clock.wallMs = 1.7e12;
+  expect(time.now()).toEqual({ utcMs: 1.7e12 + 60_000, clockTrusted: false });
+});
+
+test("a recording under attention rests where it is told to, and keeps its times", async () => {
+  let atS = 0;
+  function* played() {
+    for (const frame of frames(150.4, () => null)) {
+      atS = frame.startS;
+      yield frame;
+    }
+  }
+  const { camera } = attended({ camera: played() }, () => ({ framesPerSecond: [5, 0, 1][Math.floor(atS / 60)] }));
+  const items = await collect(camera);
+  expect(items.findLast(({ gap }) => gap)).toEqual({ gap: "resting", untilS: 120 });
+  expect(items.filter(({ gap }) => !gap)).toHaveLength(300 + 31);
+  expect(items.at(-1)).toMatchObject({ startS: 30, endS: expect.closeTo(30.4) });
+});
