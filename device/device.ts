@@ -8,15 +8,24 @@ import { InsulaError } from "../shared/errors.ts";
 import type { Envelope } from "../shared/messages.ts";
 import { type Questionnaire, score } from "../shared/questionnaires.ts";
 import type { Body, RecordKind } from "../shared/records.ts";
-import type { Rating } from "../shared/self-report.ts";
+import type { Rating, SelfReport } from "../shared/self-report.ts";
 import type { Standing, StandingMessage } from "../shared/standing.ts";
 import type { Log } from "../shared/terminal.ts";
 import { type Clock, DAY_MS, SECOND_MS } from "../shared/time.ts";
 import { type Attention, attend, type Situation } from "./mind/attention.ts";
-import { initialMind, MIND_VERSION, type MindState, restoreMind } from "./mind/mind.ts";
+import { MIND_VERSION } from "./mind/mind.ts";
 import type { Minute } from "./perception/minute.ts";
 import { perceiveMinutes } from "./perception/minutes.ts";
 import { Models } from "./perception/models.ts";
+import { readMinute, takeRating } from "./perception/readout.ts";
+import {
+  blankModel,
+  fromCheckpoint,
+  loadModel,
+  type PersonalModel,
+  saveModel,
+  toCheckpoint,
+} from "./personal-model.ts";
 import { BestTime, systemZone } from "./sensors/clock.ts";
 import type { Sensors } from "./sensors/samples.ts";
 import { enrolmentOf } from "./sync/enrolment.ts";
@@ -62,6 +71,7 @@ export class Device extends EventEmitter<{ change: [] }> {
   readonly #bootId = randomUUID();
   #standing: Standing | undefined;
   #paused: boolean;
+  #model: PersonalModel | undefined;
 
   constructor({ dataDir, bundle, zone = systemZone(), models = new Models(), clock, log }: DeviceOptions) {
     super();
@@ -74,8 +84,9 @@ export class Device extends EventEmitter<{ change: [] }> {
     this.#zone = zone;
     this.#standing = this.#store.load("standing");
     this.#paused = this.#store.load("paused") ?? false;
+    this.#model = loadModel(this.#store);
     this.outbox = new Outbox(this.#store, clock);
-    this.uplink = new Uplink(this.#bundle, this.outbox, () => !this.#store.load("mind"), log)
+    this.uplink = new Uplink(this.#bundle, this.outbox, () => !this.#model, log)
       .on("time", (gatewayMs) => this.#time.hear(gatewayMs))
       .on("standing", (message) => this.#onStanding(message))
       .on("revoked", () => this.#onRevoked())
@@ -128,56 +139,60 @@ export class Device extends EventEmitter<{ change: [] }> {
   record(minutes: Minute[], { startMs, monotonicMs, replayId, ...context }: Spell): number {
     const store = this.#store;
     let made = 0;
-    this.#think((mind) => {
+    this.#think(({ mind, readout }) => {
       const playedUntilS = (replayId && store.load<number>(`played ${replayId}`)) || 0;
       let stamp: Stamp | undefined;
       for (const minute of minutes.filter(({ startS }) => startS >= playedUntilS)) {
         const sinceMs = minute.startS * SECOND_MS;
         stamp = { ...context, utcMs: startMs + sinceMs };
         if (monotonicMs !== undefined) stamp.monotonicMs = monotonicMs + sinceMs;
-        const taken = takeMinute(mind, minute, stamp);
-        mind = taken.mind;
+        const read = readMinute(readout, minute, stamp.utcMs);
+        const taken = takeMinute(mind, read.minute, stamp);
+        [mind, readout] = [taken.mind, read.readout];
         this.#add("summary", taken.summary, stamp);
         if (replayId) store.save(`played ${replayId}`, minute.startS + minute.durationS);
         made++;
       }
       const checkpointMs = store.load<number>("checkpointMs") ?? -DAY_MS;
-      if (stamp && Math.abs(stamp.utcMs - checkpointMs) >= DAY_MS) this.#checkpoint(mind, stamp);
-      return mind;
+      if (stamp && Math.abs(stamp.utcMs - checkpointMs) >= DAY_MS) this.#checkpoint({ mind, readout }, stamp);
+      return { mind, readout };
     });
     return made;
   }
 
-  report(rating: Rating, stamp: Stamp): void {
-    this.#think((before) => {
-      const { mind, report } = takeReport(before, rating, stamp);
+  /** Returns the report, with what had been forecast for it. */
+  report(rating: Rating, stamp: Stamp): SelfReport {
+    const before = this.#model ?? blankModel();
+    const { mind, report } = takeReport(before.mind, rating, stamp);
+    this.#think(({ readout }) => {
       this.#add("self-report", report, stamp);
-      return mind;
+      return { mind, readout: takeRating(readout, rating.valence, stamp.utcMs) };
     });
+    return report;
   }
 
   questionnaire(answers: Questionnaire, stamp: Stamp): void {
-    this.#think((mind) => {
+    this.#think((model) => {
       this.#add("questionnaire", answers, stamp);
       const total = score(answers)?.total;
-      return total === undefined ? mind : takeQuestionnaire(mind, { form: answers.form, total }, stamp);
+      if (total === undefined) return model;
+      return { ...model, mind: takeQuestionnaire(model.mind, { form: answers.form, total }, stamp) };
     });
   }
 
-  /** What to do for the next minute. */
+  /** What to do for the next minute. The mind is saved with that minute's summary. */
   attend(situation: Situation): Attention {
-    return this.#store.atomically(() => {
-      const { mind, attention } = attend(this.#mind(), situation);
-      this.#store.save("mind", mind);
-      return attention;
-    });
+    const model = this.#model ?? blankModel();
+    const { mind, attention } = attend(model.mind, situation);
+    this.#model = { ...model, mind };
+    return attention;
   }
 
-  /** Sends what the mind has learned, besides the daily copy: before a device is put away. */
+  /** Sends what has been learned, besides the daily copy: before a device is put away. */
   checkpoint(stamp: Stamp): void {
-    this.#think((mind) => {
-      this.#checkpoint(mind, stamp);
-      return mind;
+    this.#think((model) => {
+      this.#checkpoint(model, stamp);
+      return model;
     });
   }
 
@@ -192,18 +207,18 @@ export class Device extends EventEmitter<{ change: [] }> {
     this.#store.close();
   }
 
-  #mind(): MindState {
-    return this.#store.load<MindState>("mind") ?? initialMind();
-  }
-
-  /** One transaction holds the records and the mind that made them, so a power cut cannot part them. */
-  #think(step: (mind: MindState) => MindState): void {
-    this.#store.atomically(() => this.#store.save("mind", step(this.#mind())));
+  /** One transaction holds the records and the model that made them, so a power cut cannot part them. */
+  #think(step: (model: PersonalModel) => PersonalModel): void {
+    this.#model = this.#store.atomically(() => {
+      const model = step(this.#model ?? blankModel());
+      saveModel(this.#store, model, this.#model);
+      return model;
+    });
     this.uplink.send();
   }
 
-  #checkpoint(mind: MindState, stamp: Stamp): void {
-    this.#add("checkpoint", { mindVersion: MIND_VERSION, mind }, stamp);
+  #checkpoint(model: PersonalModel, stamp: Stamp): void {
+    this.#add("checkpoint", toCheckpoint(model), stamp);
     this.#store.save("checkpointMs", stamp.utcMs);
   }
 
@@ -226,8 +241,8 @@ export class Device extends EventEmitter<{ change: [] }> {
     if (isDeepStrictEqual(known, this.#standing)) return;
     store.atomically(() => {
       store.save("standing", this.#standing);
-      const inherited = restoreMind(checkpoint?.mind);
-      if (inherited && !store.load("mind")) store.save("mind", inherited);
+      this.#model ??= fromCheckpoint(checkpoint);
+      if (checkpoint && this.#model) saveModel(store, this.#model, undefined);
       if (plan.revision !== (known?.plan.revision ?? 0))
         this.#add("plan-applied", { revision: plan.revision }, this.now());
     });

@@ -6,7 +6,7 @@ import { selfReportSchema } from "./self-report.ts";
 import { summarySchema } from "./summary.ts";
 
 /** The mind's parameters, which seed a replacement device. Only a device reads them. */
-export const checkpointSchema = z.strictObject({ mindVersion: z.int(), mind: z.unknown() });
+export const checkpointSchema = z.strictObject({ mindVersion: z.int(), mind: z.unknown(), readout: z.unknown() });
 
 /** Every kind of record shares the envelope, the outbox and the receipts. A new kind is a line here. */
 export const RECORD_KINDS = {
