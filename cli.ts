@@ -161,6 +161,14 @@ program
   .argument("<PATH...>", "files, or folders of them")
   .option("--json", "one line of JSON for each file")
   .option("--cropped", "pictures are face crops already")
+  .option("--csv <FILE>", "also write the findings over time as a table")
+  .option("--html <FILE>", "also write a self-contained report with plots")
+  .addOption(
+    new Option("--recognizer <NAME>", "what reads expressions")
+      .choices(["network", "pca", "pca-eyes", "pca-lips", "rbfn"])
+      .default("network"),
+  )
+  .addOption(new Option("--runtime <NAME>", "what runs our networks").choices(["int8", "tfjs"]).default("int8"))
   .addOption(rate())
   .action(async (paths, options) =>
     (await import("./device/analyze/analyze-command.ts")).runAnalyze(paths, options, terminal),

@@ -1,33 +1,60 @@
 import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { InsulaError, messageOf } from "../../shared/errors.ts";
 import type { Terminal } from "../../shared/terminal.ts";
 import { badFile } from "../files/file.ts";
 import { ALL_KINDS, describeKinds, kindOf } from "../files/kinds.ts";
-import { Models } from "../perception/models.ts";
+import type { Recognizer } from "../perception/face/recognizers.ts";
+import { Models, type Runtime } from "../perception/models.ts";
+import type { Analysis } from "./analysis.ts";
 import { analyzeFile } from "./analyze.ts";
+import { csvOutput, htmlOutput } from "./outputs.ts";
 import { describeAnalysis } from "./report.ts";
+import type { Moment } from "./timeline.ts";
 
 interface Options {
   json?: boolean;
   cropped?: boolean;
   rate?: number;
+  recognizer?: Recognizer;
+  runtime?: Runtime;
+  csv?: string;
+  html?: string;
 }
 
-export async function runAnalyze(paths: string[], { json, cropped, rate }: Options, terminal: Terminal): Promise<void> {
-  const models = new Models();
-  const files = paths.flatMap((path) => (isFolder(path) ? filesIn(path, terminal) : path));
+export async function runAnalyze(paths: string[], options: Options, terminal: Terminal): Promise<void> {
+  const { json, cropped, rate, recognizer, runtime, csv, html } = options;
+  const models = new Models(runtime);
+  const reports = [csv, html].flatMap((path) => (path ? resolve(path) : []));
+  const files = paths.flatMap((path) =>
+    isFolder(path) ? filesIn(path, terminal).filter((file) => !reports.includes(resolve(file))) : path,
+  );
+  const outputs = [...(csv ? [csvOutput(csv)] : []), ...(html ? [htmlOutput(html)] : [])];
   for (const [i, file] of files.entries()) {
     const place = `File ${i + 1} of ${files.length}`;
     terminal.progress(place);
+    const onProgress = (doneS: number) => terminal.progress(`${place}: ${Math.floor(doneS / 60)} min read`);
+    const onMoments = (moments: Moment[]) => {
+      for (const output of outputs) output.moments(file, moments);
+    };
+    let outcome: Analysis | string;
     try {
-      const onProgress = (doneS: number) => terminal.progress(`${place}: ${Math.floor(doneS / 60)} min read`);
-      const analysis = await analyzeFile(file, models, { cropped, rateHz: rate, onProgress });
-      await terminal.print(json ? `${JSON.stringify(analysis)}\n` : describeAnalysis(analysis));
+      outcome = await analyzeFile(file, models, {
+        cropped,
+        rateHz: rate,
+        recognizer,
+        onProgress,
+        onMoments: outputs.length > 0 ? onMoments : undefined,
+      });
+      await terminal.print(json ? `${JSON.stringify(outcome)}\n` : describeAnalysis(outcome));
     } catch (error) {
-      terminal.fail(error instanceof InsulaError ? error : badFile(file, messageOf(error), "Check the file"));
+      const problem = error instanceof InsulaError ? error : badFile(file, messageOf(error), "Check the file");
+      terminal.fail(problem);
+      outcome = problem.message;
     }
+    for (const output of outputs) output.ended(file, outcome);
   }
+  for (const output of outputs) output.close();
 }
 
 function isFolder(path: string): boolean {

@@ -57,7 +57,8 @@ export async function openTable(
   let line = 0;
   let unparsed = "";
   const parse = (text: string, more: boolean): Row[] => {
-    const input = unparsed + text;
+    // In a file of one column, this is how pandas writes a lost value. An empty row would lose its place in time.
+    const input = (header?.length ?? 1) > 1 ? unparsed + text : (unparsed + text).replace(/^""(?=\n)/gm, "NaN");
     const { data, meta, errors }: Papa.ParseResult<string[]> = parser.parse(input, 0, more);
     unparsed = input.slice(meta.cursor);
     const unclosed = errors.find(({ code }) => code === "MissingQuotes");

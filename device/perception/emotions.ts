@@ -34,39 +34,8 @@ const PLACES: Record<Expression, Expressed> = {
   contempt: { valence: -0.4, arousal: 0.1 },
 };
 
-/** A weighted mean of class probabilities, in constant memory. */
-export class EmotionMix<Name extends Expression> {
-  readonly #names: readonly Name[];
-  readonly #sums: Float64Array;
-  #weight = 0;
-
-  constructor(names: readonly Name[]) {
-    this.#names = names;
-    this.#sums = new Float64Array(names.length);
-  }
-
-  get weight(): number {
-    return this.#weight;
-  }
-
-  add(probabilities: Float32Array, weight: number): void {
-    for (let i = 0; i < this.#sums.length; i++) this.#sums[i] += weight * probabilities[i];
-    this.#weight += weight;
-  }
-
-  shares(): Record<Name, number> | null {
-    if (this.#weight === 0) return null;
-    return Object.fromEntries(this.#names.map((name, i) => [name, this.#sums[i] / this.#weight])) as Record<
-      Name,
-      number
-    >;
-  }
-
-  expressed(): Expressed | null {
-    const shares = this.shares();
-    if (!shares) return null;
-    const along = (axis: keyof Expressed) =>
-      this.#names.reduce((sum, name) => sum + shares[name] * PLACES[name][axis], 0);
-    return { valence: along("valence"), arousal: along("arousal") };
-  }
+/** The mean place of some emotions, given the share of each. */
+export function expressedBy(names: readonly Expression[], shares: ArrayLike<number>): Expressed {
+  const along = (axis: keyof Expressed) => names.reduce((sum, name, i) => sum + shares[i] * PLACES[name][axis], 0);
+  return { valence: along("valence"), arousal: along("arousal") };
 }

@@ -1,4 +1,5 @@
 import type { GapCause } from "../../shared/gaps.ts";
+import type { EegMinute } from "./eeg/tally.ts";
 import type { Expressed } from "./emotions.ts";
 
 export interface Presence {
@@ -29,7 +30,7 @@ export interface Minute {
     expressed: Expressed | null;
     /** The mean share of each of `EXPRESSIONS`, for the personal read-out. */
     expression?: number[];
-    /** How much the expression changes in a second, from 0 (not at all) to 1 (wholly). */
+    /** How far the landmarks move in a second, head movement apart, as a share of the distance between the pupils. */
     movement: number | null;
     /** How fast the head moves, in face widths a second. */
     headMovement: number | null;
@@ -59,4 +60,6 @@ export interface Minute {
     /** The SD of acceleration as a share of gravity; null with no accelerometer. */
     motionG: number | null;
   };
+  /** Only with a headband. */
+  eeg?: EegMinute;
 }

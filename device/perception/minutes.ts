@@ -1,49 +1,33 @@
-import { greatest, mean, sum } from "d3-array";
+import { greatest, mean, median, sum } from "d3-array";
 import type { GapCause } from "../../shared/gaps.ts";
 import type { Sensors, Span } from "../sensors/samples.ts";
-import { Cursor, inRuns, MINUTE_S, type Sensed } from "./cursor.ts";
-import { EmotionMix, EXPRESSIONS } from "./emotions.ts";
-import { type FaceObservation, perceiveFaces } from "./face/perceive.ts";
-import { isLoneFace, movementOf, sceneOf } from "./face/tally.ts";
-import type { Minute } from "./minute.ts";
+import type { Sensed } from "./cursor.ts";
+import { eegMinute } from "./eeg/tally.ts";
+import type { FaceObservation } from "./face/perceive.ts";
+import type { Minute, Scene } from "./minute.ts";
 import type { Models } from "./models.ts";
-import { type PulseObservation, perceivePulse, rmssdMs } from "./pulse/perceive.ts";
-import { perceiveStrap } from "./pulse/strap.ts";
-import { Mean, SpeechTally } from "./tallies.ts";
-import { perceiveVoice, type VoiceObservation } from "./voice/perceive.ts";
+import { type Heard, type Observed, observeMinutes } from "./observe.ts";
+import type { PulseObservation } from "./pulse/perceive.ts";
+import { variabilityOf } from "./pulse/variability.ts";
+import { FaceTally, lengthS, Mean, SpeechTally } from "./tallies.ts";
 
 const MIN_LAST_MINUTE_S = 5;
 const MIN_GAP_S = 0.5;
 
-/** Runs the senses side by side until all have ended. None reads far ahead of the minute, so memory is bounded. */
+/** Boils each minute's observations down to what the mind and the summary need. */
 export async function* perceiveMinutes(sensors: Sensors, models: Models, isLive = false): AsyncGenerator<Minute> {
-  const { camera, microphone, pulse, strap } = sensors;
-  const faces = new Cursor(camera && inRuns(camera, (run) => perceiveFaces(run, models)), isLive);
-  const voices = new Cursor(microphone && inRuns(microphone, (run) => perceiveVoice(run, models)), isLive);
-  const pulses = new Cursor(strap ? inRuns(strap, perceiveStrap) : pulse && inRuns(pulse, perceivePulse), isLive);
-  try {
-    for (let startS = 0; ; startS += MINUTE_S) {
-      const [face, voice, pulse] = await Promise.all([
-        faces.minute(startS),
-        voices.minute(startS),
-        pulses.minute(startS),
-      ]);
-      const durationS = Math.max(face.endS, voice.endS, pulse.endS) - startS;
-      if (durationS < MIN_LAST_MINUTE_S - 1e-6) return;
-      yield {
-        startS,
-        durationS,
-        face: faceMinute(face, durationS),
-        voice: voiceMinute(voice, durationS),
-        pulse: pulseMinute(pulse, durationS),
-      };
-    }
-  } finally {
-    await Promise.all([faces.close(), voices.close(), pulses.close()]);
+  for await (const { startS, durationS, face, voice, pulse, eeg } of observeMinutes(sensors, models, { isLive })) {
+    if (durationS < MIN_LAST_MINUTE_S - 1e-6) return;
+    yield {
+      startS,
+      durationS,
+      face: faceMinute(face, durationS),
+      voice: voiceMinute(voice, durationS),
+      pulse: pulseMinute(pulse, durationS),
+      ...(sensors.eeg && { eeg: headbandMinute(eeg, durationS) }),
+    };
   }
 }
-
-const lengthS = ({ startS, endS }: Span) => endS - startS;
 
 function mainGap<Observation extends Span>(
   { observations, gaps }: Sensed<Observation>,
@@ -61,42 +45,68 @@ function mainGap<Observation extends Span>(
 }
 
 function faceMinute(sensed: Sensed<FaceObservation>, durationS: number): Minute["face"] {
-  const { observations } = sensed;
-  const mix = new EmotionMix(EXPRESSIONS);
-  const lone = observations.filter(isLoneFace);
-  for (const seen of lone) mix.add(seen.expression, lengthS(seen));
+  const tally = new FaceTally();
+  const scenes: Scene[] = [];
+  for (const seen of sensed.observations) {
+    if (seen.faces !== 1 || !seen.reading) continue;
+    tally.add(seen.reading, lengthS(seen));
+    scenes.push(seen.reading.scene);
+  }
+  const typical = (part: keyof Scene) => median(scenes, (scene) => scene[part]) ?? 0;
   return {
-    seconds: sum(
-      observations.filter(({ faces }) => faces > 0),
-      lengthS,
-    ),
-    gap: mainGap(sensed, durationS, ({ faces }) => (faces === 0 ? "no-face" : faces > 1 ? "several-faces" : null)),
-    usableSeconds: mix.weight,
-    frames: lone.length,
-    expressed: mix.expressed(),
-    movement: movementOf(lone),
-    headMovement: null,
-    quality: null,
-    scene: sceneOf(lone),
+    seconds: sum(sensed.observations, (seen) => (seen.faces > 0 ? lengthS(seen) : 0)),
+    gap: mainGap(sensed, durationS, faceGap),
+    usableSeconds: tally.seconds,
+    frames: tally.frames,
+    expressed: tally.expressed,
+    expression: tally.expression.shares ?? undefined,
+    movement: tally.movement.value,
+    headMovement: tally.headMovement.value,
+    quality: tally.quality.value,
+    scene:
+      scenes.length === 0
+        ? null
+        : {
+            brightness: typical("brightness"),
+            centreX: typical("centreX"),
+            centreY: typical("centreY"),
+            size: typical("size"),
+          },
   };
 }
 
-function voiceMinute(sensed: Sensed<VoiceObservation>, durationS: number): Minute["voice"] {
-  const { observations } = sensed;
+function faceGap({ faces, stillFaces, reading }: FaceObservation): GapCause | null {
+  if (faces === 0) return stillFaces > 0 ? "still-face" : "no-face";
+  if (faces > 1) return "several-faces";
+  return reading ? null : "poor-signal";
+}
+
+function voiceMinute(sensed: Sensed<Heard>, durationS: number): Minute["voice"] {
   const tally = new SpeechTally();
-  for (const heard of observations) if (heard.speech) tally.add(heard.speech, lengthS(heard));
+  for (const heard of sensed.observations) if (heard.speech && !heard.doubt) tally.add(heard.speech, heard);
+  const doubted = sensed.observations.filter(({ doubt }) => doubt);
+  const doubtedS = sum(doubted, lengthS);
   return {
-    seconds: tally.seconds,
-    gap: mainGap(sensed, durationS, ({ speech }) => (speech ? null : "no-speech")),
-    expressed: tally.emotion.expressed(),
+    seconds: tally.seconds + doubtedS,
+    // Any talk has more silence than speech, so silence would hide the cause that matters.
+    gap:
+      doubtedS > tally.seconds
+        ? (greatest(doubted, lengthS)?.doubt ?? null)
+        : mainGap(sensed, durationS, ({ speech, doubt }) => (speech ? doubt : "no-speech")),
     usableSeconds: tally.seconds,
-    quality: null,
-    pitchRangeSemitones: null,
-    syllablesPerSecond: null,
-    pauseShare: null,
+    expressed: tally.expressed,
+    quality: tally.quality.value,
     pitchHz: tally.pitchHz.value,
+    pitchRangeSemitones: tally.pitchRangeSemitones.value,
+    syllablesPerSecond: tally.syllablesPerSecond.value,
+    pauseShare: tally.pauseShare.value,
     levelDbfs: tally.levelDbfs.value,
   };
+}
+
+function headbandMinute(sensed: Observed["eeg"], durationS: number): Minute["eeg"] {
+  const minute = eegMinute(sensed.observations, durationS);
+  return minute.gap === "no-sensor" ? { ...minute, gap: mainGap(sensed, durationS, () => null) } : minute;
 }
 
 function pulseMinute(sensed: Sensed<PulseObservation>, durationS: number): Minute["pulse"] {
@@ -113,8 +123,7 @@ function pulseMinute(sensed: Sensed<PulseObservation>, durationS: number): Minut
     ),
     gap: mainGap(sensed, durationS, (window) => (window.bpm === null ? "poor-signal" : null)),
     bpm: bpm.value,
-    rmssdMs: rmssdMs(observations),
-    sdnnMs: null,
+    ...variabilityOf(observations),
     quality: quality.value,
     motionG: mean(observations, ({ motionG }) => motionG) ?? null,
   };

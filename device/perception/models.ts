@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { CROP_SIDE } from "./face/expression.ts";
+import { deserialize } from "node:v8";
+import type { ClassicalModels } from "./face/classical.ts";
+import { CROP_SIDE } from "./face/crop.ts";
 import { type Classifier, onnxClassifier, openSession, type Session } from "./runtime.ts";
 import { loadTensorFlow, type TensorFlow } from "./tensorflow.ts";
 import { MEL_BANDS, NETWORK_FRAMES } from "./voice/spectrum.ts";
@@ -10,6 +12,7 @@ import { MEL_BANDS, NETWORK_FRAMES } from "./voice/spectrum.ts";
 export type Runtime = "int8" | "tfjs" | "float";
 
 const BORROWED = { detector: "borrowed/face-detector.onnx", speechGate: "borrowed/speech-gate.onnx" };
+const CLASSICAL = "classical.bin";
 const OURS = {
   face: { members: ["face"], inputShape: [CROP_SIDE, CROP_SIDE] },
   voice: { members: ["voice"], inputShape: [NETWORK_FRAMES, MEL_BANDS] },
@@ -21,6 +24,7 @@ export class Models {
   readonly #tf: TensorFlow | undefined;
   readonly #sessions: { -readonly [Role in keyof typeof BORROWED]?: Promise<Session> } = {};
   readonly #classifiers: { -readonly [Sense in keyof typeof OURS]?: Promise<Classifier[]> } = {};
+  #classical: ClassicalModels | undefined;
 
   constructor(runtime: Runtime = "int8") {
     this.#format = runtime === "int8" ? "int8" : "float";
@@ -43,10 +47,15 @@ export class Models {
     return this.#classifiers[sense];
   }
 
+  classical(): ClassicalModels {
+    this.#classical ??= deserialize(readModel(CLASSICAL)) as ClassicalModels;
+    return this.#classical;
+  }
+
   /** Changes whenever any weight does. */
   fingerprint(): string {
     const hash = createHash("sha256");
-    for (const file of [...Object.values(BORROWED), ...this.#files("face"), ...this.#files("voice")]) {
+    for (const file of [...Object.values(BORROWED), CLASSICAL, ...this.#files("face"), ...this.#files("voice")]) {
       hash.update(readModel(file));
     }
     return hash.digest("hex").slice(0, 8);

@@ -60,3 +60,8 @@ export function leastSquares(
     ),
   );
 }
+
+/** A weight that falls from 1 at `best` to a tenth at `worst`, and no further. */
+export function ramp(value: number, [worst, best]: readonly [number, number]): number {
+  return 0.1 + 0.9 * Math.min(1, Math.max(0, (value - worst) / (best - worst)));
+}

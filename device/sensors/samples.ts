@@ -1,5 +1,6 @@
 import type { GapCause } from "../../shared/gaps.ts";
 import type { GreyPicture } from "../perception/face/picture.ts";
+import type { EegSamples } from "./eeg-file.ts";
 
 export const FRAMES_PER_SECOND = 5;
 
@@ -20,8 +21,10 @@ export interface PulseSamples {
   timesS: number[];
   /** In any unit, either way up. NaN is a sample that was lost. */
   values: number[];
-  /** The length of the acceleration, where there is an accelerometer. */
-  accelerations?: number[];
+  /** From a second light sensor or colour, where there is one. */
+  secondValues?: number[];
+  /** In any unit, with gravity, where there is an accelerometer. */
+  accelerations?: [x: number, y: number, z: number][];
 }
 
 /** What a heart-rate strap has found since its last message. */
@@ -44,6 +47,7 @@ export interface Samples {
   microphone: Sound;
   pulse: PulseSamples;
   strap: Heartbeats;
+  eeg: EegSamples;
 }
 
 /** Recordings, simulations and hardware all look like this. Any subset may be present. */

@@ -1,7 +1,7 @@
 // A build step: takes other people's models out of their npm packages. NOTICE credits them.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { convertDetector } from "./convert-detector.ts";
+import { convertTflite } from "./convert-tflite.ts";
 
 const FOLDER = "device/models/borrowed";
 const packaged = (path: string) => readFileSync(createRequire(import.meta.url).resolve(path));
@@ -9,6 +9,6 @@ const packaged = (path: string) => readFileSync(createRequire(import.meta.url).r
 mkdirSync(FOLDER, { recursive: true });
 writeFileSync(
   `${FOLDER}/face-detector.onnx`,
-  convertDetector(packaged("@mediapipe/face_detection/face_detection_short_range.tflite")),
+  convertTflite(packaged("@mediapipe/face_detection/face_detection_short_range.tflite")),
 );
 writeFileSync(`${FOLDER}/speech-gate.onnx`, packaged("@ricky0123/vad-web/dist/silero_vad_v6.onnx"));

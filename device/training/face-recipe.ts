@@ -1,8 +1,8 @@
 import { sum } from "d3-array";
 import type { Random } from "../../shared/random.ts";
 import { EXPRESSIONS } from "../perception/emotions.ts";
+import { alignFace } from "../perception/face/crop.ts";
 import { detectFaces } from "../perception/face/detect.ts";
-import { alignFace } from "../perception/face/expression.ts";
 import { type GreyPicture, sampleSquare, standardise } from "../perception/face/picture.ts";
 import { Models } from "../perception/models.ts";
 import { splitFerPlus, type VotedFace } from "./datasets/faces.ts";

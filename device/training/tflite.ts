@@ -16,7 +16,7 @@ export interface TfliteModel {
   outputs: number[];
 }
 
-/** Reads the few fields of TensorFlow Lite's flatbuffer schema that the face detector uses. */
+/** Reads the few fields of TensorFlow Lite's flatbuffer schema that MediaPipe's face models use. */
 export function readTflite(bytes: Uint8Array): TfliteModel {
   const buffer = new ByteBuffer(bytes);
   const field = (table: number, index: number) => {

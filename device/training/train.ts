@@ -1,12 +1,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { serialize } from "node:v8";
 import { Argument, program } from "commander";
 import { range } from "d3-array";
 import { messageOf } from "../../shared/errors.ts";
 import { seededRandom } from "../../shared/random.ts";
 import { readNetwork } from "../perception/layers.ts";
 import { loadTensorFlow } from "../perception/tensorflow.ts";
+import { fitClassical } from "./classical/classical.ts";
 import { floatModel, int8Model } from "./export.ts";
 import { faceRecipe } from "./face-recipe.ts";
 import { fitNetwork } from "./fit.ts";
@@ -49,15 +51,22 @@ await program
   .name("npm run train --")
   .description("Train our networks with tfjs-node, and write them as float and int8 ONNX models.")
   .argument("<data>", "the folder that holds face/ and voice/")
-  .addArgument(new Argument("[network]", "both when left out").choices(Object.keys(RECIPES)))
+  .addArgument(new Argument("[model]", "all when left out").choices([...Object.keys(RECIPES), "classical"]))
   .option("--seed <number>", "seeds the weights, the order and the distortions", Number, 1)
   .option("--epochs <number>", "in place of the recipe's", Number)
   .option("--minutes <number>", "hurry the schedule to end by then", Number)
   .option("--learning-rate <number>", "at its peak", Number, 0.003)
   .option("--from <file>", "a .float.onnx model of the same layers to carry on from")
   .option("--out <folder>", "where the models go", fileURLToPath(new URL("../models", import.meta.url)))
-  .action(async (dataDir: string, only: Name | undefined, options) => {
-    for (const name of only ? [only] : (Object.keys(RECIPES) as Name[])) await train(dataDir, name, options);
+  .action(async (dataDir: string, only: Name | "classical" | undefined, options: Options) => {
+    for (const name of only ? [only] : (["face", "voice", "classical"] as const)) {
+      if (name !== "classical") await train(dataDir, name, options);
+      else
+        writeFileSync(
+          join(options.out, "classical.bin"),
+          serialize(await fitClassical(dataDir, seededRandom(options.seed))),
+        );
+    }
   })
   .parseAsync()
   .catch((error) => program.error(messageOf(error)));

@@ -3,6 +3,7 @@ import { clamp } from "../../shared/numbers.ts";
 import type { Random } from "../../shared/random.ts";
 import { VOICE_EMOTIONS } from "../perception/emotions.ts";
 import { MEL_BANDS, melPower, NETWORK_FRAMES, voiceInput } from "../perception/voice/spectrum.ts";
+import { changeSpeed } from "../perception/voice/speed.ts";
 import { readClips } from "./datasets/voices.ts";
 import type { Example, Recipe } from "./recipe.ts";
 
@@ -70,19 +71,6 @@ export async function voiceRecipe(dataDir: string): Promise<Recipe> {
     examples,
     development,
   };
-}
-
-function changeSpeed(samples: Float32Array, speed: number): Float32Array {
-  if (speed === 1) return samples;
-  const changed = new Float32Array((samples.length - 3) / speed);
-  for (let i = 0; i < changed.length; i++) {
-    // Cubic, since a straight line between samples would dull the high bands.
-    const at = Math.floor(i * speed);
-    const t = i * speed - at;
-    const [a, b, c, d] = [samples[at], samples[at + 1], samples[at + 2], samples[at + 3]];
-    changed[i] = b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)));
-  }
-  return changed;
 }
 
 function frames(power: Float32Array, first: number, end: number): Float32Array {

@@ -9,18 +9,19 @@ export interface DrawnFace {
   radius: number;
   /** From -1 (downcast) to 1 (beaming). */
   smile: number;
+  /** From 0 (shut) to 1, as in talking. */
+  jaw?: number;
 }
 
 /** A shaded drawing of nobody, lifelike enough for the detector and the expression network. */
-export function drawFaces(faces: DrawnFace[]): GreyPicture {
-  const { width, height } = FRAME;
+export function drawFaces(faces: DrawnFace[], { width, height } = FRAME): GreyPicture {
   const pixels = new Uint8Array(width * height);
   for (let y = 0; y < height; y++) pixels.fill(120 - y / 8, y * width, (y + 1) * width);
-  for (const { centreX, centreY, radius, smile } of faces) {
+  for (const { centreX, centreY, radius, smile, jaw = 0 } of faces) {
     for (let y = Math.max(0, Math.ceil(centreY - 1.7 * radius)); y < Math.min(height, centreY + 2.2 * radius); y++) {
       for (let x = Math.max(0, Math.ceil(centreX - 1.3 * radius)); x < Math.min(width, centreX + 1.3 * radius); x++) {
         const at = y * width + x;
-        pixels[at] = shade(Math.abs(x - centreX) / radius, (y - centreY) / radius, smile, pixels[at]);
+        pixels[at] = shade(Math.abs(x - centreX) / radius, (y - centreY) / radius, smile, jaw, pixels[at]);
       }
     }
   }
@@ -28,7 +29,7 @@ export function drawFaces(faces: DrawnFace[]): GreyPicture {
 }
 
 /** `x` is the distance from the midline and `y` runs down from the centre, both in radii. */
-function shade(x: number, y: number, smile: number, background: number): number {
+function shade(x: number, y: number, smile: number, jaw: number, background: number): number {
   let grey = background;
   const paint = (colour: number, across: number, down: number, softness: number) => {
     const cover = (1 - across * across - down * down) / softness;
@@ -48,8 +49,8 @@ function shade(x: number, y: number, smile: number, background: number): number 
   paint(60, (x - 0.11) / 0.07, (y - 0.31) / 0.04, 0.8); // nostril
   paint(175 - 70 * joy, (x - 0.25 - 0.9 * (y - 0.25) + (y - 0.25) ** 2 * 0.5) / 0.07, (y - 0.5) / 0.3, 1); // fold
   const [mouthWidth, mouthY] = [0.38 + 0.16 * joy, y - 0.7 + (0.7 * joy - 0.9 * gloom) * x * x];
-  paint(115, x / mouthWidth, mouthY / (0.12 + 0.08 * joy), 0.5); // lips
-  paint(45, x / mouthWidth, mouthY / (0.025 + 0.1 * joy), 0.5); // opening
+  paint(115, x / mouthWidth, mouthY / (0.12 + 0.08 * joy + 0.08 * jaw), 0.5); // lips
+  paint(45, x / mouthWidth, mouthY / (0.025 + 0.1 * joy + 0.08 * jaw), 0.5); // opening
   if (joy > 0) paint(230, x / (0.85 * mouthWidth), (mouthY + 0.02) / (0.08 * joy), 0.4); // teeth
   return grey;
 }

@@ -25,7 +25,8 @@ export function generatedSensors(sitter: Sitter, reach: (atS: number) => Promise
         centreX: FRAME.width / 2 + 12 * Math.sin(startS / 3),
         centreY: FRAME.height / 2 + 5 * Math.sin(startS / 2),
       };
-      yield { startS, endS, picture: drawFaces([{ ...centre, radius: 42, smile: sitter.smileAt(startS) }]) };
+      const jaw = Math.floor((startS % TALK.everyS) / TALK.forS) === 1 ? frame % 2 : 0;
+      yield { startS, endS, picture: drawFaces([{ ...centre, radius: 42, jaw, smile: sitter.smileAt(startS) }]) };
     }
   }
   async function* microphone() {

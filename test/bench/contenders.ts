@@ -21,7 +21,7 @@ async function insula() {
   const { FaceWatcher } = await import("../../dist/device/perception/face/perceive.js");
   const { Models } = await import("../../dist/device/perception/models.js");
   const watcher = new FaceWatcher(new Models());
-  return async (pixels, atS) => (await watcher.see({ width: WIDTH, height: HEIGHT, pixels }, atS)).expression !== null;
+  return async (pixels) => (await watcher.see({ width: WIDTH, height: HEIGHT, pixels }, 1 / 5)).reading !== null;
 }
 
 async function withTensor(tf, pixels, read) {

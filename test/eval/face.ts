@@ -1,68 +1,152 @@
-import { join } from "node:path";
-import { groups, maxIndex } from "d3-array";
+import { groups, mean, sort } from "d3-array";
+import { FaceFindings } from "../../device/analyze/analysis.ts";
 import { analyzeFile } from "../../device/analyze/analyze.ts";
 import { EXPRESSIONS } from "../../device/perception/emotions.ts";
+import { cropFace } from "../../device/perception/face/crop.ts";
+import { findFaces } from "../../device/perception/face/find.ts";
 import { seeCropped } from "../../device/perception/face/perceive.ts";
+import { fitShape, landmarkDistance } from "../../device/perception/face/shape.ts";
 import { Models } from "../../device/perception/models.ts";
+import { markedShape } from "../../device/training/classical/landmarks.ts";
 import { readFerPlus } from "../../device/training/datasets/faces.ts";
-import { readTable } from "../../device/training/datasets/table.ts";
-import { accuracy, likeliest, meanRecall, percentOf, recalls } from "./scores.ts";
+import { readPortraits } from "../../device/training/datasets/portraits.ts";
+import { seededRandom } from "../../shared/random.ts";
+import { evaluateLooking } from "./looking.ts";
+import { FACE_TROUBLES } from "./rooms.ts";
+import { accuracy, answerOf, calibrationError, meanRecall, percentOf, recalls } from "./scores.ts";
+import { evaluateVideos } from "./videos.ts";
 
 const SEVEN = EXPRESSIONS.filter((name) => name !== "contempt");
 
 export async function evaluateFace(dataDir) {
   const faces = readFerPlus(dataDir, "val").filter(({ majority }) => majority);
-  const [int8, float] = [await classify(faces, "int8"), await classify(faces, "float")];
-  const portraits = await classifyPortraits(join(dataDir, "face/portraits"));
-  const smiles = portraits.filter(({ label }) => label === "happiness");
-  const byEthnicity = groups(smiles, ({ ethnicity }) => ethnicity || "not given").map(
-    ([name, own]) => `${name} ${own.filter(({ answer }) => answer === "happiness").length} of ${own.length}`,
-  );
+  const portraits = await readPortraits(dataDir, "val");
+  const some = faces.slice(0, 1000);
+  const [int8, float] = [await classify(faces), await classify(some, { runtime: "float" })];
+  const whole = await classifyPortraits(portraits, "network");
+  const traits = [
+    ({ gender }) => gender,
+    ({ ethnicity }) => ethnicity || "not given",
+    ({ age }) => (age < 30 ? "under 30" : "30 or over"),
+  ];
+  const byTrait = traits
+    .flatMap((trait) => groups(whole, trait))
+    .map(([name, own]) => `${name} ${own.filter(({ label, answer }) => label === answer).length} of ${own.length}`);
   return [
     {
       name: `FER+ validation (${faces.length} crops): accuracy, %`,
       value: accuracy(int8),
-      atLeast: 84,
+      atLeast: 86,
       baseline: "face-api 69.9",
     },
     {
       name: "  mean recall over seven classes, %",
       value: meanRecall(int8, SEVEN),
-      atLeast: 70,
+      atLeast: 76,
       baseline: `face-api 72.6; ${recalls(int8, EXPRESSIONS)}`,
     },
-    { name: "  int8 less float, points of accuracy", value: accuracy(int8) - accuracy(float), atLeast: -1, atMost: 1 },
+    { name: "  calibration error, points", value: calibrationError(int8), atMost: 4 },
     {
-      name: `Whole portraits (${portraits.length}): exactly one face found, %`,
-      value: percentOf(portraits, ({ faces }) => faces === 1),
+      name: "  int8 and float name the same expression, %",
+      value: percentOf(
+        float.map(({ answer }, i) => answer === int8[i].answer),
+        Boolean,
+      ),
+      atLeast: 98,
+    },
+    ...(await inTroubles(some, int8.slice(0, some.length))),
+    {
+      name: `Whole portraits of unseen people (${whole.length}): exactly one face found, %`,
+      value: percentOf(whole, ({ faces }) => faces === 1),
       atLeast: 99,
     },
-    { name: "  neutral or smiling named rightly among eight classes, %", value: accuracy(portraits), atLeast: 82 },
-    { name: "  smiles named, %", value: accuracy(smiles), baseline: byEthnicity.join(", ") },
+    {
+      name: "  neutral or smiling named rightly among eight classes, %",
+      value: accuracy(whole),
+      atLeast: 92,
+      baseline: byTrait.join(", "),
+    },
+    await landmarkError(portraits),
+    ...(await classicalRecognizers(faces, portraits, int8)),
+    ...(await evaluateLooking(dataDir, portraits)),
+    ...(await evaluateVideos(dataDir, portraits)),
   ];
 }
 
-async function classify(faces, format) {
-  const models = new Models(format);
+async function classify(faces, { runtime, recognizer } = {}) {
+  const models = new Models(runtime);
   const answers = [];
   for (const { picture, majority } of faces) {
-    const { expression } = await seeCropped(picture, models);
-    answers.push({ label: majority, answer: expression && EXPRESSIONS[maxIndex(expression)] });
+    const findings = new FaceFindings();
+    findings.add(await seeCropped(picture, models, recognizer), 1);
+    const face = findings.result();
+    answers.push({ label: majority, ...face, ...answerOf(face.expression) });
   }
   return answers;
 }
 
-async function classifyPortraits(folder) {
+async function classifyPortraits(portraits, recognizer) {
   const models = new Models();
   const answers = [];
-  for (const { file, expression, ethnicity } of readTable(join(folder, "photos.csv"))) {
-    const { face } = await analyzeFile(join(folder, file), models);
-    answers.push({
-      faces: face.faces,
-      ethnicity,
-      label: expression === "smiling" ? "happiness" : "neutral",
-      answer: likeliest(face.expression),
-    });
+  for (const portrait of portraits) {
+    const { face } = await analyzeFile(portrait.path, models, { recognizer });
+    answers.push({ ...portrait, ...face, ...answerOf(face.expression) });
   }
   return answers;
+}
+
+async function inTroubles(faces, clean) {
+  const random = seededRandom(1);
+  const qualityOf = (answers) => mean(answers, ({ quality }) => quality ?? 0);
+  const lineOf = (name, answers) => ({
+    name,
+    value: qualityOf(answers),
+    baseline: `accuracy ${accuracy(answers).toFixed(1)}%`,
+  });
+  const lines = [lineOf(`  quality of the first ${faces.length}, as they are`, clean)];
+  for (const [name, spoil] of Object.entries(FACE_TROUBLES)) {
+    const answers = await classify(faces.map((face) => ({ ...face, picture: spoil(face.picture, random) })));
+    lines.push({ ...lineOf(`    with ${name}`, answers), atMost: 0.7 * qualityOf(clean) });
+  }
+  return lines;
+}
+
+async function landmarkError(portraits) {
+  const models = new Models();
+  const errors = [];
+  for (const { picture, landmarks } of portraits.filter(({ landmarks }) => landmarks)) {
+    const [{ square }] = await findFaces(await models.session("detector"), picture);
+    const [{ shape }, marked] = [models.classical(), markedShape(landmarks, square)];
+    errors.push(
+      [fitShape(shape, cropFace(picture, square)), shape.mean].map((guess) => 100 * landmarkDistance(guess, marked)),
+    );
+  }
+  return {
+    name: `Active Shape Model (${errors.length} unseen people): error, % of the pupils' distance`,
+    value: mean(errors, ([fitted]) => fitted),
+    atMost: 6,
+    baseline: `the mean shape alone ${mean(errors, ([, unfitted]) => unfitted).toFixed(2)}`,
+  };
+}
+
+async function classicalRecognizers(faces, portraits, byNetwork) {
+  const isInTopTwo = ({ label, expression }) =>
+    expression && sort(EXPRESSIONS, (name) => -expression[name]).indexOf(label) < 2;
+  const lines = [];
+  for (const recognizer of ["network", "pca", "pca-eyes", "pca-lips", "rbfn"]) {
+    const answers = recognizer === "network" ? byNetwork : await classify(faces, { recognizer });
+    const others = {
+      "top two": percentOf(answers, (answer) => Boolean(isInTopTwo(answer))),
+      "mean recall": meanRecall(answers, SEVEN),
+      portraits: accuracy(await classifyPortraits(portraits, recognizer)),
+    };
+    const baseline = Object.entries(others).map(([name, value]) => `${name} ${value.toFixed(1)}`);
+    lines.push({
+      name: `Recognizer ${recognizer}: FER+ accuracy, %`,
+      value: accuracy(answers),
+      atLeast: 25,
+      baseline: baseline.join(", "),
+    });
+  }
+  return lines;
 }

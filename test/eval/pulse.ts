@@ -1,8 +1,11 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { bisectCenter, greatest, mean, median, pairs, range, sum } from "d3-array";
-import { analyzeFile } from "../../device/analyze/analyze.ts";
+import { analyzeFile, analyzeSensors } from "../../device/analyze/analyze.ts";
 import { Models } from "../../device/perception/models.ts";
+import { readPulseFile } from "../../device/sensors/pulse-file.ts";
 import { readTable } from "../../device/training/datasets/table.ts";
+import { collect } from "../support/signals.ts";
 
 const TOLERANCE_S = 0.15;
 
@@ -12,6 +15,8 @@ export const isReported = (subject) => Number(subject.match(/\d+/)[0]) % 2 === 0
 export async function evaluatePulse(dataDir) {
   const rest = await scorePulse(dataDir, "bidmc", isReported);
   const running = await scorePulse(dataDir, "troika", isReported);
+  const blind = await scorePulse(dataDir, "troika", isReported, ({ timesS, values }) => ({ timesS, values }));
+  const phones = await scorePhones(join(dataDir, "pulse/hobby/phone_camera_polar"));
   return [
     {
       name: `At rest (BIDMC, ${rest.records} records): heart-rate error, bpm`,
@@ -20,27 +25,60 @@ export async function evaluatePulse(dataDir) {
       baseline: "HeartPy 0.51",
     },
     { name: "  windows answered, %", value: 100 * rest.answered, atLeast: 95 },
-    { name: "  beat F1, %", value: 100 * rest.f1, atLeast: 98, baseline: "NeuroKit2 98.9" },
-    { name: "  RMSSD error, ms", value: rest.errorMs, atMost: 9, baseline: "HeartPy 11.3" },
+    { name: "  beat F1, %", value: 100 * rest.f1, atLeast: 99, baseline: "NeuroKit2 98.9" },
+    { name: "  RMSSD error, ms", value: rest.errorMs, atMost: 5.6, baseline: "HeartPy 11.3" },
     { name: "  minutes answered, %", value: 100 * rest.minutesAnswered, atLeast: 80 },
     {
       name: `Running (TROIKA, ${running.records} records): heart-rate error, bpm`,
       value: running.errorBpm,
-      atMost: 5,
+      atMost: 4,
       baseline: "HeartPy 15.3",
     },
-    { name: "  windows answered, %", value: 100 * running.answered },
+    { name: "  windows answered, %", value: 100 * running.answered, atLeast: 90 },
+    { name: "  with no accelerometer: heart-rate error, bpm", value: blind.errorBpm, atMost: 4 },
+    { name: "    windows answered, %", value: 100 * blind.answered },
+    { name: "    windows more than 10 bpm wrong, % of all", value: 100 * blind.wrong, atMost: 2 },
+    {
+      name: `Healthy adults on a phone's camera (${phones.length} recordings), against a chest strap: heart-rate error, bpm`,
+      value: mean(phones, ({ errorBpm }) => errorBpm),
+      atMost: 3,
+    },
+    {
+      name: "  median RMSSD error, ms",
+      value: median(phones, ({ errorMs }) => errorMs),
+      baseline: `answered for ${phones.filter(({ errorMs }) => errorMs >= 0).length}; the median truth is ${median(phones, ({ truthMs }) => truthMs).toFixed(0)}`,
+    },
   ];
 }
 
+/** The strap's intervals cover about the same time, but are not aligned, so whole recordings are compared. */
+async function scorePhones(folder) {
+  const scores = [];
+  for (const subject of readdirSync(folder).filter((name) => name.startsWith("subject") && isReported(name))) {
+    const { pulse } = await analyzeFile(join(folder, subject, "PPG.csv"), new Models());
+    const intervalsMs = readFileSync(join(folder, subject, "RR.txt"), "utf8")
+      .trim()
+      .split(/\s+/)
+      .map(Number);
+    const truthMs = Math.sqrt(mean(pairs(intervalsMs, (a, b) => (b - a) ** 2)));
+    scores.push({
+      truthMs,
+      errorBpm: Math.abs(mean(pulse.heartRate, ({ bpm }) => bpm) - 60_000 / mean(intervalsMs)),
+      errorMs: Math.abs(mean(pulse.variability, ({ rmssdMs }) => rmssdMs) - truthMs),
+    });
+  }
+  return scores;
+}
+
 /** The scoring of the data's own README, on what `analyze` gives. */
-export async function scorePulse(dataDir, set, chosen) {
+export async function scorePulse(dataDir, set, chosen, keep = (samples) => samples) {
   const folder = join(dataDir, "pulse/reference");
   const records = readTable(join(folder, "index.csv")).filter((row) => row.set === set && chosen(row.subject));
   const [f1s, rateErrors, variabilityErrors] = [[], [], []];
   for (const { record, fs_hz } of records) {
     const path = join(folder, set, record);
-    const { pulse } = await analyzeFile(`${path}.ppg.csv.gz`, new Models(), { rateHz: Number(fs_hz) });
+    const samples = await collect(readPulseFile(`${path}.ppg.csv.gz`, Number(fs_hz)));
+    const { pulse } = await analyzeSensors({ pulse: samples.map(keep) }, new Models());
     const windows = readTable(`${path}.windows.csv`);
     const isValid = (timeS) => windows[Math.floor(timeS / 10)]?.valid === "1";
     const reference = readTable(`${path}.beats.csv`).map((row) => Number(row.r_peak_s));
@@ -73,6 +111,7 @@ export async function scorePulse(dataDir, set, chosen) {
     f1: mean(f1s),
     errorBpm: mean(rateErrors),
     answered: answered(rateErrors),
+    wrong: mean(rateErrors, (error) => Number(error > 10)),
     errorMs: mean(variabilityErrors),
     minutesAnswered: answered(variabilityErrors),
   };

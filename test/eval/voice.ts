@@ -2,31 +2,33 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { group, least, min } from "d3-array";
-import { analyzeVoice } from "../../device/analyze/analyze.ts";
+import { group, least, mean, min } from "d3-array";
+import { analyzeSensors } from "../../device/analyze/analyze.ts";
 import { VOICE_EMOTIONS } from "../../device/perception/emotions.ts";
 import { Models } from "../../device/perception/models.ts";
-import { perceiveVoice } from "../../device/perception/voice/perceive.ts";
-import { trackPitch } from "../../device/perception/voice/prosody.ts";
+import { PITCH_HOP_S, trackPitch } from "../../device/perception/voice/pitch.ts";
 import { openRecording } from "../../device/sensors/recordings.ts";
 import { readTable } from "../../device/training/datasets/table.ts";
 import { readClips } from "../../device/training/datasets/voices.ts";
+import { seededRandom } from "../../shared/random.ts";
 import { collect } from "../support/signals.ts";
-import { areaUnderCurve, likeliest, meanRecall, percentOf, recalls } from "./scores.ts";
+import { VOICE_TROUBLES } from "./rooms.ts";
+import { answerOf, areaUnderCurve, calibrationError, meanRecall, percentOf, recalls } from "./scores.ts";
+
+const sixWay = (answers) => meanRecall(answers, VOICE_EMOTIONS);
+const heard = (answers) => percentOf(answers, ({ answer }) => answer !== null);
+/** A fifth of the clips, which meets each emotion and each speaker, keeps the run short. */
+const someOf = (items) => items.filter((_, i) => i % 5 === 0);
 
 export async function evaluateVoice(dataDir) {
   const clipsOf = (corpus) => collect(readClips(dataDir, corpus, "val"));
-  const actors = await clipsOf("cremad");
-  const [int8, float] = [await listen(actors), await listen(actors, "float")];
-  const [german, unseenCorpus, noise] = [
-    await listen(await clipsOf("emodb")),
-    await listen(await clipsOf("ravdess")),
-    await listen(await clipsOf("noise")),
-  ];
-  const sixWay = (answers) => meanRecall(answers, VOICE_EMOTIONS);
-  const heard = (answers) => percentOf(answers, ({ answer }) => answer !== null);
+  const [actors, noises] = [await clipsOf("cremad"), await clipsOf("noise")];
+  const [int8, float, noise] = [await listen(actors), await listen(someOf(actors), "float"), await listen(noises)];
+  const [german, unseenCorpus] = [await listen(await clipsOf("emodb")), await listen(await clipsOf("ravdess"))];
   const arousals = (...labels) =>
     unseenCorpus.filter(({ label }) => labels.includes(label)).map(({ arousal }) => arousal ?? 0);
+  const pitch = await pitchAgreement(dataDir, "val");
+  const traits = [({ sex }) => sex, ({ race }) => race, ({ age }) => (age < 40 ? "under 40" : "40 or over")];
   return [
     {
       name: `CREMA-D, unseen speakers (${actors.length} clips): mean recall, %`,
@@ -34,13 +36,22 @@ export async function evaluateVoice(dataDir) {
       atLeast: 62,
       baseline: `eGeMAPS 54; ${recalls(int8, VOICE_EMOTIONS)}`,
     },
-    ...["sex", "race"].flatMap((trait) =>
-      [...group(int8, (answer) => answer[trait])].map(([name, own]) => ({
+    ...traits.flatMap((trait) =>
+      [...group(int8, trait)].map(([name, own]) => ({
         name: `  ${name} (${new Set(own.map(({ speaker }) => speaker)).size} speakers), %`,
         value: sixWay(own),
       })),
     ),
-    { name: "  int8 less float, points", value: sixWay(int8) - sixWay(float), atLeast: -1, atMost: 1 },
+    { name: "  calibration error, points", value: calibrationError(int8), atMost: 8 },
+    {
+      name: "  int8 and float name the same emotion, %",
+      value: percentOf(
+        someOf(int8).map(({ answer }, i) => answer === float[i].answer),
+        Boolean,
+      ),
+      atLeast: 95,
+    },
+    ...(await inTroubles(someOf(actors), someOf(int8), noises)),
     { name: "EmoDB, unseen speakers: mean recall, %", value: sixWay(german), baseline: "chance 16.7" },
     {
       name: "RAVDESS, a corpus never trained on: mean recall, %",
@@ -50,39 +61,61 @@ export async function evaluateVoice(dataDir) {
     {
       name: "  arousal: anger and happiness against sadness and neutral, AUC",
       value: areaUnderCurve(arousals("anger", "happiness"), arousals("sadness", "neutral")),
-      atLeast: 0.74,
+      atLeast: 0.82,
+      decimals: 3,
       baseline: "chance 0.5",
     },
+    { name: "  clips heard, %", value: heard(unseenCorpus) },
     {
       name: "Speech gate: CREMA-D clips heard, for the worst emotion, %",
       value: min(group(int8, ({ label }) => label).values(), heard),
       atLeast: 95,
     },
-    { name: `  noise clips (${noise.length}) taken for speech, %`, value: heard(noise), atMost: 15 },
-    {
-      name: "Pitch within 20% of Praat, on frames both call voiced, %",
-      value: await pitchAgreement(dataDir, "val"),
-      atLeast: 92,
-    },
+    { name: `  noise clips (${noise.length}) taken for speech, %`, value: heard(noise), atMost: 8 },
+    { name: "Pitch within 20% of Praat, on frames both call voiced, %", value: pitch.agreed, atLeast: 95 },
+    { name: "  Praat's voiced frames that we call voiced, %", value: pitch.covered, atLeast: 75 },
   ];
 }
 
-async function listen(clips, format = "int8") {
-  const models = new Models(format);
+async function inTroubles(clips, clean, noises) {
+  const random = seededRandom(1);
+  const sounds = noises.map(({ samples }) => samples);
+  const lineOf = (name, answers) => ({
+    name: `  ${name}: mean recall, %`,
+    value: sixWay(answers),
+    atLeast: 45,
+    baseline: `heard ${heard(answers).toFixed(0)}%, quality ${mean(answers, ({ quality }) => quality).toFixed(2)}`,
+  });
+  const lines = [lineOf(`${clips.length} of the clips, clean`, clean)];
+  for (const [name, spoil] of Object.entries(VOICE_TROUBLES)) {
+    lines.push(
+      lineOf(
+        `  ${name}`,
+        await listen(clips.map((clip) => ({ ...clip, samples: spoil(clip.samples, random, sounds) }))),
+      ),
+    );
+  }
+  return lines;
+}
+
+async function listen(clips, runtime = "int8") {
+  const models = new Models(runtime);
   const answers = [];
   for (const { samples, ...clip } of clips) {
-    const { emotion, arousal } = await analyzeVoice(perceiveVoice([samples], models));
-    answers.push({ ...clip, answer: likeliest(emotion), arousal });
+    const { voice } = await analyzeSensors({ microphone: [samples] }, models);
+    answers.push({ ...clip, ...voice, ...answerOf(voice.emotion) });
   }
   return answers;
 }
 
-export async function pitchAgreement(dataDir, split) {
+async function pitchAgreement(dataDir, split) {
   const folder = mkdtempSync(join(tmpdir(), "insula-pitch-"));
   execFileSync("tar", ["xf", join(dataDir, "voice/pitch.tar"), "-C", folder]);
   const praat = group(readTable(join(dataDir, "voice/pitch_f0.csv")), ({ file }) => file);
   const ratios = [];
+  let voicedS = 0;
   for (const { file } of readTable(join(dataDir, "voice/pitch.csv")).filter((row) => row.split === split)) {
+    voicedS += 0.01 * praat.get(file).filter(({ f0_hz }) => f0_hz > 0).length;
     const chunks = await collect((await openRecording(join(folder, file))).microphone.samples);
     for (const { atS, hz } of trackPitch(Float32Array.from(chunks.flatMap((chunk) => [...chunk])))) {
       const referenceHz = Number(least(praat.get(file), ({ time_s }) => Math.abs(time_s - atS)).f0_hz);
@@ -90,5 +123,8 @@ export async function pitchAgreement(dataDir, split) {
     }
   }
   rmSync(folder, { recursive: true });
-  return percentOf(ratios, (ratio) => Math.abs(ratio - 1) <= 0.2);
+  return {
+    agreed: percentOf(ratios, (ratio) => Math.abs(ratio - 1) <= 0.2),
+    covered: (100 * ratios.length * PITCH_HOP_S) / voicedS,
+  };
 }

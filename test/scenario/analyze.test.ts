@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import Papa from "papaparse";
 import { expect, test } from "vitest";
 import { babble } from "../../provisioning/simulation/voice.ts";
 import { seededRandom } from "../../shared/random.ts";
@@ -33,7 +35,9 @@ test("a folder is analysed file by file with no ffmpeg, and a bad file stops not
   expect(status).toBe(1);
   expect(stderr).toMatch(/a-broken.jpg: it cannot be read as a picture/);
   expect(Object.keys(results)).toHaveLength(7);
-  expect(results["empty-room.png"]).toEqual({ face: { faces: 0, expression: null, valence: null, arousal: null } });
+  expect(results["empty-room.png"]).toMatchObject({
+    face: { faces: 0, expression: null, valence: null, arousal: null },
+  });
   expect(results["silence.wav"].voice).toMatchObject({ speechSeconds: 0, emotion: null, valence: null, pitchHz: null });
   expect(results["flat.txt"].pulse).toMatchObject({
     beats: [],
@@ -66,6 +70,42 @@ test("each bad file gets one line that names the cause", async () => {
   ]) {
     expectOneClearLine(await insula(["analyze", path], NO_FFMPEG), message);
   }
+});
+
+test("a table over time and a page of plots are written, with file names as text and gaps as gaps", async () => {
+  const folder = tempFolder();
+  const lines = pulseCsv({ seconds: 90, bpm: 80, jitterMs: 20 }).split("\n");
+  const withHole = lines.map((line, i) => (i > 3000 && i <= 5000 ? line.replace(/,.*/, ",NaN") : line)).join("\n");
+  const pulse = tempFile("<b>a,b.csv", withHole, folder);
+  tempFile("talk.wav", wav(talk), folder);
+  const [csv, html] = ["over-time.csv", "report.html"].map((name) => join(folder, name));
+  for (const _ of ["first", "again"])
+    expect((await insula(["analyze", folder, "--csv", csv, "--html", html])).status).toBe(0);
+
+  const rows = Papa.parse(readFileSync(csv, "utf8"), { header: true, skipEmptyLines: true, dynamicTyping: true }).data;
+  const rates = rows
+    .filter(({ file }) => file === pulse)
+    .map(({ heart_rate_bpm }) => heart_rate_bpm && Math.round(heart_rate_bpm / 5) * 5);
+  expect(rates).toEqual([80, 80, 80, null, null, 80, 80, 80, 80]);
+  expect(rows.filter(({ pitch_hz }) => Math.abs(pitch_hz - 150) < 12).map(({ start_s }) => start_s)).toEqual([0, 1, 2]);
+  const page = readFileSync(html, "utf8");
+  expect(page).not.toMatch(/<b>|<script|src=|href=/);
+  expect(page.match(/class="line pulse" d="([^"]*)"/)[1].match(/M/g)).toHaveLength(2);
+
+  expectOneClearLine(await insula(["analyze", join(folder, "talk.wav"), "--csv", pulse]), /not an earlier report/);
+  expect(readFileSync(pulse, "utf8")).toBe(withHole);
+});
+
+test("another recogniser can be chosen, and a runtime that is not installed says so", async () => {
+  const smile = tempFile("smile.png", await image(portrait(1)).png().toBuffer());
+  const happiness = async (recognizer) =>
+    jsonLines((await insula(["analyze", smile, "--json", "--recognizer", recognizer])).stdout)[0].face.expression
+      .happiness;
+  expect(new Set(await Promise.all(["network", "pca", "rbfn"].map(happiness))).size).toBe(3);
+  expectOneClearLine(
+    await insula(["analyze", smile, "--runtime", "tfjs"], { NODE_PATH: "" }),
+    /needs @tensorflow\/tfjs-node/,
+  );
 });
 
 test("mood answers in the file's order, for each person from their earlier reports only", async () => {

@@ -20,7 +20,10 @@ export function pulseCsv(options) {
 }
 
 export const portrait = (smile, centreX = 160) => drawFaces([{ centreX, centreY: 120, radius: 42, smile }]);
-export const twoFaces = () => drawFaces([85, 235].map((centreX) => ({ centreX, centreY: 120, radius: 40, smile: 1 })));
+/** Nobody alive keeps quite still. */
+export const swayAt = (atS) => 4 * Math.sin(3 * atS);
+export const twoFaces = (atS = 0) =>
+  drawFaces([85, 235].map((x) => ({ centreX: x + swayAt(atS), centreY: 120, radius: 40, smile: 1 })));
 export const emptyRoom = () => drawFaces([]);
 
 /** Five frames a second, from a function of time. */

@@ -1,17 +1,19 @@
 import { maxIndex } from "d3-array";
 import { expect, test } from "vitest";
 import { EXPRESSIONS } from "../../device/perception/emotions.ts";
+import { alignFace } from "../../device/perception/face/crop.ts";
 import { detectFaces } from "../../device/perception/face/detect.ts";
-import { alignFace } from "../../device/perception/face/expression.ts";
-import { perceiveFaces, seeCropped, seePicture } from "../../device/perception/face/perceive.ts";
+import { seeCropped, seePicture } from "../../device/perception/face/perceive.ts";
 import { sampleSquare } from "../../device/perception/face/picture.ts";
+import { landmarkDistance, superimpose } from "../../device/perception/face/shape.ts";
 import { Models } from "../../device/perception/models.ts";
-import { drawFaces } from "../../provisioning/simulation/face.ts";
-import { collect, emptyRoom, frames, portrait, twoFaces } from "../support/signals.ts";
+import { seededRandom } from "../../shared/random.ts";
+import { FACE_TROUBLES } from "../eval/rooms.ts";
+import { emptyRoom, portrait, twoFaces } from "../support/signals.ts";
 
 const models = new Models();
 const see = (picture, using = models) => seePicture(picture, using);
-const named = ({ expression }) => expression && EXPRESSIONS[maxIndex(expression)];
+const named = ({ reading }) => reading && EXPRESSIONS[maxIndex(reading.expression)];
 
 test("a smile and a straight face are told apart, in int8 as in float", async () => {
   for (const [smile, name] of [
@@ -20,7 +22,8 @@ test("a smile and a straight face are told apart, in int8 as in float", async ()
   ]) {
     const [int8, float] = [await see(portrait(smile)), await see(portrait(smile), new Models("float"))];
     expect(named(int8)).toBe(name);
-    for (const [i, share] of int8.expression.entries()) expect(share).toBeCloseTo(float.expression[i], 1);
+    for (const [i, share] of int8.reading.expression.entries())
+      expect(share).toBeCloseTo(float.reading.expression[i], 1);
   }
 });
 
@@ -34,31 +37,35 @@ test("a tilted head is found and turned upright", async () => {
   expect(Math.abs(alignFace(face).turnRad + 0.35)).toBeLessThan(0.1);
 });
 
-test("a visitor who steps in beside a followed face is counted within two seconds", async () => {
-  const alone = drawFaces([{ centreX: 85, centreY: 120, radius: 40, smile: 1 }]);
-  const seen = await collect(
-    perceiveFaces(
-      frames(3, (atS) => (atS === 0 ? alone : twoFaces())),
-      models,
-    ),
-  );
-  expect([seen[0].faces, seen[10].faces, seen[14].faces]).toEqual([1, 2, 2]);
-});
-
 test("faces are counted, and no face gives no expression", async () => {
   expect((await see(twoFaces())).faces).toBe(2);
-  expect(await see(emptyRoom())).toMatchObject({ faces: 0, expression: null });
+  expect(await see(emptyRoom())).toMatchObject({ faces: 0, reading: null });
   const blank = { width: 48, height: 48, pixels: new Uint8Array(48 * 48).fill(128) };
-  expect(await seeCropped(blank, models)).toMatchObject({ faces: 0, expression: null });
+  expect(await seeCropped(blank, models)).toMatchObject({ faces: 0, reading: null });
 });
 
-test("between detections, a face that changes, jumps or leaves is noticed in the very next frame", async () => {
-  const pictures = [portrait(0), portrait(1), portrait(1, 80), emptyRoom(), portrait(0)];
-  const seen = await collect(
-    perceiveFaces(
-      frames(1, (atS) => pictures[Math.round(5 * atS)]),
-      models,
-    ),
+async function cropOf(picture) {
+  const [face] = await detectFaces(await models.session("detector"), picture);
+  return { width: 48, height: 48, pixels: new Uint8Array(sampleSquare(picture, alignFace(face), 48)) };
+}
+
+test.each(Object.entries(FACE_TROUBLES))("%s lowers the quality", async (_, spoil) => {
+  const crop = await cropOf(portrait(0));
+  const [clear, spoilt] = [await seeCropped(crop, models), await seeCropped(spoil(crop, seededRandom(1)), models)];
+  expect(clear.reading.quality).toBeGreaterThan(0.8);
+  expect(spoilt.reading.quality).toBeLessThan(0.7 * clear.reading.quality);
+});
+
+test.each(["pca", "pca-lips", "rbfn"])("%s alone finds a smile happier than a straight face", async (recognizer) => {
+  const happiness = async (smile) => (await seePicture(portrait(smile), models, recognizer)).reading.expression[1];
+  expect(await happiness(1)).toBeGreaterThan(2 * (await happiness(0)));
+});
+
+test("a shape that is only moved, turned and scaled has not changed", () => {
+  const { mean } = models.classical().shape;
+  const moved = mean.map((value, i) =>
+    i % 2 ? 0.4 * mean[i - 1] + 1.3 * value - 7 : 1.3 * value - 0.4 * mean[i + 1] + 3,
   );
-  expect(seen.map(named)).toEqual(["neutral", "happiness", "happiness", null, "neutral"]);
+  expect(landmarkDistance(moved, mean)).toBeGreaterThan(0.3);
+  expect(landmarkDistance(superimpose(moved, mean), mean)).toBeLessThan(1e-4);
 });

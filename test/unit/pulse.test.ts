@@ -1,7 +1,8 @@
 import { range } from "d3-array";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { perceivePulse, rmssdMs } from "../../device/perception/pulse/perceive.ts";
+import { perceivePulse } from "../../device/perception/pulse/perceive.ts";
+import { variabilityOf } from "../../device/perception/pulse/variability.ts";
 import { seededRandom } from "../../shared/random.ts";
 import { collect, pulseSamples } from "../support/signals.ts";
 
@@ -40,9 +41,25 @@ test("how the stream is cut into chunks changes nothing", async () => {
   );
 });
 
-test("RMSSD is the root of two times the jitter of independent beats", async () => {
-  expect(rmssdMs(await perceive(pulseSamples({ seconds: 600, jitterMs: 30 }))) / (30 * Math.SQRT2)).toBeCloseTo(1, 1);
-  expect(rmssdMs(await perceive(pulseSamples({ seconds: 60 })))).toBeLessThan(4);
+test("SDNN is the jitter of independent intervals, and RMSSD the root of two times that", async () => {
+  const { rmssdMs, sdnnMs } = variabilityOf(await perceive(pulseSamples({ seconds: 600, jitterMs: 30 })));
+  expect(Math.abs(rmssdMs / (30 * Math.SQRT2) - 1)).toBeLessThan(0.08);
+  expect(Math.abs(sdnnMs / 30 - 1)).toBeLessThan(0.08);
+  expect(variabilityOf(await perceive(pulseSamples({ seconds: 60 }))).rmssdMs).toBeLessThan(4);
+});
+
+test("raw counts that fall with each beat give the same beats", async () => {
+  const { timesS, values } = pulseSamples({ seconds: 40, jitterMs: 40 });
+  const beatsOf = async (read) =>
+    (await perceive({ timesS, values: values.map(read) })).flatMap(({ beatsS }) => beatsS);
+  const upright = await beatsOf((value) => value);
+  expect(upright.length).toBeGreaterThan(45);
+  expect(await beatsOf((value) => 140_000 - 9 * value)).toEqual(upright.map((beatS) => expect.closeTo(beatS, 4)));
+});
+
+test("a saturated light is passed over for the second", async () => {
+  const { timesS, values } = pulseSamples({ seconds: 20 });
+  expect(rates(await perceive({ timesS, values: values.map(() => 255), secondValues: values }))).toEqual([72, 72]);
 });
 
 const random = seededRandom(2);
@@ -67,8 +84,33 @@ test("a hole in the samples is a gap, and time carries on after it", async () =>
   expect(rates(await perceive({ timesS, values: lost }))).toEqual([72, 72, null, null, 72, 72]);
 });
 
-test("the rate is withheld while the accelerometer shows running", async () => {
-  const samples = pulseSamples({ seconds: 30 });
-  const accelerations = samples.timesS.map((timeS) => 1 + (timeS >= 10 && timeS < 20 ? 0.6 * Math.sin(17 * timeS) : 0));
-  expect(rates(await perceive({ ...samples, accelerations }))).toEqual([72, null, 72]);
+/** A stride of 162 a minute that moves the light more than the heart does. */
+function running(bpm) {
+  const { timesS, values } = pulseSamples({ seconds: 60, bpm, jitterMs: 3 });
+  const stride = (timeS, share = 1) => Math.sin(2 * Math.PI * 2.7 * share * timeS);
+  return {
+    timesS,
+    values: values.map((value, i) => value + 70 * stride(timesS[i] - 0.05) + 25 * stride(timesS[i], 0.5)),
+    accelerations: timesS.map((timeS) => [0.4 * stride(timeS, 0.5), 0.1, 1 + 0.7 * stride(timeS)]),
+  };
+}
+
+test.each([112, 135, 185])(
+  "a runner's heart at %d is followed with an accelerometer, and withheld without",
+  async (bpm) => {
+    const { accelerations, ...light } = running(bpm);
+    const followed = await perceive({ ...light, accelerations });
+    expect(followed.map((window) => Math.abs(window.bpm - bpm) < 3)).toEqual(Array(6).fill(true));
+    expect(variabilityOf(followed).rmssdMs).toBeNull();
+    expect(rates(await perceive(light))).toEqual(Array(6).fill(null));
+  },
+);
+
+test("a sensor that is shaken with no heart behind it gives no rate", async () => {
+  const { timesS, accelerations } = running(120);
+  for (const light of [() => 7, () => random.normal(), (i) => 50 * accelerations[i][2] + random.normal()]) {
+    expect(rates(await perceive({ timesS, accelerations, values: timesS.map((_, i) => light(i)) }))).toEqual(
+      Array(6).fill(null),
+    );
+  }
 });

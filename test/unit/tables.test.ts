@@ -44,6 +44,11 @@ describe("a pulse file", () => {
     ],
     ["as bare numbers", rows((_, value) => value), { rateHz: 50 }],
     ["as bare numbers with decimal commas", rows((_, value) => String(value).replace(".", ",")), { rateHz: 50 }],
+    ["as times and values with no header", rows((i, value) => `${20 * i},${value}`)],
+    [
+      "as a logger's two clocks and two sensors in turn",
+      `# {"sensor": "MAX30102"}\n${rows((i, value) => [0, 1].map((sensor) => `${1000 + i / 50} ${i * 20_000 + sensor} ${sensor} ${value + sensor} 7`).join("\n"))}`,
+    ],
     ["as an Empatica export", `1644233389.00\n50.000000\n${rows((_, value) => value)}`],
     ["with its own times and a --rate meant for another file", clean, { rateHz: 125 }],
   ])("%s gives the same samples", async (_, content, options) => {
@@ -55,6 +60,13 @@ describe("a pulse file", () => {
     ["ppg\n", /no samples/],
     ["1644233389\n64\n5\n#DIV/0!\n", /line 4 has "#DIV/],
     ["ppg\n1\n2\n", /no time column.*--rate/],
+    [
+      `${range(40)
+        .map((i) => 800 + i)
+        .join(" ")}\n`,
+      /intervals between beats/,
+    ],
+    ["1644233389.0, IBI\n20.6,0.7\n21.4,0.8\n22.1,0.7\n23,0.9\n", /intervals between beats/],
     ["Dear diary\nnothing today\n", /no pulse column/],
     ["time,ppg\n0,1\n0.01,oops\n", /line 3 has "oops"/],
     [`${clean}5,1\n`, /goes back at line 9002/],
@@ -65,6 +77,10 @@ describe("a pulse file", () => {
     [Buffer.from([1, 0, 0, 7]), /not a text file/],
   ])("is refused by name: case %#", async (content, message) => {
     await expect(read(content)).rejects.toThrow(message);
+  });
+
+  test("a lost value, as pandas writes it, keeps its place in time", async () => {
+    expect(await read('5\n""\n\n7\n', { rateHz: 50 })).toEqual({ values: [5, Number.NaN, 7], lastS: 0.04 });
   });
 
   test("a cut-off archive is refused", async () => {

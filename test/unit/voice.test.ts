@@ -1,5 +1,6 @@
 import { max, pairs, range } from "d3-array";
 import { expect, test } from "vitest";
+import { analyzeSensors } from "../../device/analyze/analyze.ts";
 import { Models } from "../../device/perception/models.ts";
 import { perceiveVoice } from "../../device/perception/voice/perceive.ts";
 import { babble, roomTone } from "../../provisioning/simulation/voice.ts";
@@ -27,6 +28,25 @@ test("20 dB less gain lowers the level by 20 dB, and leaves the emotion", async 
   const [[loud], [quiet]] = [await utterances([sentence()]), await utterances([sentence().map((value) => value / 10)])];
   expect(loud.speech.levelDbfs - quiet.speech.levelDbfs).toBeCloseTo(20, 0);
   expect(max(loud.speech.emotion, (share, i) => Math.abs(share - quiet.speech.emotion[i]))).toBeLessThan(0.1);
+});
+
+test("the rate, the pauses and the pitch range of talk are measured", async () => {
+  const random = seededRandom(4);
+  const talk = [babble(3, 110, random), roomTone(1.5, random), babble(3, 110, random)];
+  const { voice } = await analyzeSensors({ microphone: talk }, models);
+  // The babble's syllables last 0.16 to 0.3 s, and its pitch strays by up to a tenth.
+  expect(Math.abs(voice.syllablesPerSecond - 1 / 0.23)).toBeLessThan(0.8);
+  expect(Math.abs(voice.pauseShare - 0.2)).toBeLessThan(0.06);
+  expect(Math.abs(voice.pitchRangeSemitones - 2.3)).toBeLessThan(1);
+});
+
+test("noise lowers the quality", async () => {
+  const random = seededRandom(8);
+  const [[clear], [noisy]] = [
+    await utterances([sentence()]),
+    await utterances([sentence().map((value) => value + random.normal(0, 0.02))]),
+  ];
+  expect(noisy.speech.quality).toBeLessThan(0.8 * clear.speech.quality);
 });
 
 test("how the stream is cut into chunks changes nothing", async () => {

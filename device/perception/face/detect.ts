@@ -1,7 +1,8 @@
 import { sum } from "d3-array";
 import { clamp } from "../../../shared/numbers.ts";
 import { runOnPicture, type Session } from "../runtime.ts";
-import type { GreyPicture } from "./picture.ts";
+import type { GreyPicture, Square } from "./picture.ts";
+import { wholeView } from "./views.ts";
 
 const INPUT_SIDE = 128;
 const MIN_SCORE = 0.6;
@@ -20,6 +21,7 @@ export interface Detection {
   side: number;
   leftEye: Point;
   rightEye: Point;
+  nose: Point;
   mouth: Point;
 }
 
@@ -42,18 +44,21 @@ const ANCHORS: Point[] = [
   }),
 );
 
-/** The faces in a picture, largest first. */
-export async function detectFaces(detector: Session, picture: GreyPicture): Promise<Detection[]> {
-  const side = Math.max(picture.width, picture.height);
-  const input = detectorInput(picture, side);
+/** The faces in an upright square of a picture, largest first. */
+export async function detectFaces(
+  detector: Session,
+  picture: GreyPicture,
+  view: Square = wholeView(picture),
+): Promise<Detection[]> {
+  const input = detectorInput(picture, view);
   const { places, scores } = await runOnPicture(detector, input, [INPUT_SIDE, INPUT_SIDE]);
 
-  const scale = side / INPUT_SIDE;
+  const scale = view.side / INPUT_SIDE;
   return blendOverlapping(candidates(places, scores))
     .map(({ score, values }) => {
       const point = (at: number) => ({
-        x: picture.width / 2 + (values[at] - INPUT_SIDE / 2) * scale,
-        y: picture.height / 2 + (values[at + 1] - INPUT_SIDE / 2) * scale,
+        x: view.centreX + (values[at] - INPUT_SIDE / 2) * scale,
+        y: view.centreY + (values[at + 1] - INPUT_SIDE / 2) * scale,
       });
       return {
         score,
@@ -61,19 +66,20 @@ export async function detectFaces(detector: Session, picture: GreyPicture): Prom
         side: values[2] * scale,
         leftEye: point(4),
         rightEye: point(6),
+        nose: point(8),
         mouth: point(10),
       };
     })
     .sort((a, b) => b.side - a.side);
 }
 
-/** The whole picture in a square, from -1 to 1. Four pixels stand for each value: the detector needs no finer. */
-function detectorInput({ width, height, pixels }: GreyPicture, side: number): Float32Array {
-  const taps = (length: number) =>
+/** The view, from -1 to 1. Four pixels stand for each value: the detector needs no finer. */
+function detectorInput({ width, height, pixels }: GreyPicture, { centreX, centreY, side }: Square): Float32Array {
+  const taps = (centre: number, length: number) =>
     new Int32Array(2 * INPUT_SIDE).map((_, i) =>
-      clamp((length - side) / 2 + ((i + 0.5) * side) / (2 * INPUT_SIDE), 0, length - 1),
+      clamp(centre - side / 2 + ((i + 0.5) * side) / (2 * INPUT_SIDE), 0, length - 1),
     );
-  const [columns, rows] = [taps(width), taps(height)];
+  const [columns, rows] = [taps(centreX, width), taps(centreY, height)];
   const input = new Float32Array(INPUT_SIDE * INPUT_SIDE);
   for (let y = 0; y < INPUT_SIDE; y++) {
     const upper = rows[2 * y] * width;

@@ -1,85 +1,151 @@
-import { mean } from "d3-array";
+import { greatest, mean } from "d3-array";
 import type { Frame, Span } from "../../sensors/samples.ts";
 import type { Scene } from "../minute.ts";
 import type { Models } from "../models.ts";
-import { detectFaces } from "./detect.ts";
-import { alignFace, cropFace, readExpression, type View } from "./expression.ts";
+import { cropWithContrast, wholeOf } from "./crop.ts";
+import { type Face, findFaces } from "./find.ts";
+import { mostInformative, type Policy } from "./gaze.ts";
 import { type GreyPicture, type Square, sampleSquare } from "./picture.ts";
+import { type Measures, measureFace, qualityOf } from "./quality.ts";
+import { type Recognizer, recognize } from "./recognizers.ts";
+import { fitShape, landmarkDistance, type Shape, superimpose } from "./shape.ts";
+import type { Motion, Track } from "./track.ts";
+import { FaceTracker } from "./tracker.ts";
 
-/** A second face can go unseen for this long. Meanwhile it is still the first face that is read. */
-const DETECT_EVERY_S = 2;
-/** The face has moved or changed too much when its crop correlates less with the one last detected. */
-const MIN_LIKENESS = 0.85;
-const VIEWS: View[] = ["plain", "mirrored"];
+/** The landmarks and the picture's quality are taken this often. */
+const STUDY_EVERY_S = 1;
+/** A visitor who turns away for a moment has not left. */
+const COMPANY_LINGERS_S = 5;
+
+/** Of the largest face. */
+export interface Reading extends Motion {
+  /** In the order of `EXPRESSIONS`. */
+  expression: Float32Array;
+  /** From 0 to 1. */
+  quality: number;
+  /** How far the landmarks moved in the last second, head movement apart, in pupil distances. Given once a second. */
+  movement: number | null;
+  scene: Scene;
+}
 
 export interface Seen {
   faces: number;
-  /** Of the largest face, in the order of `EXPRESSIONS`. */
-  expression: Float32Array | null;
-  scene: Scene | null;
+  /** In video, faces that have not been seen to move, such as photographs. They are not among `faces`. */
+  stillFaces: number;
+  reading: Reading | null;
 }
 
 export type FaceObservation = Seen & Span;
 
-interface Found {
-  faces: number;
-  square: Square;
-  crop: Float32Array;
+interface Study {
+  track: Track;
+  atS: number;
+  shape: Shape;
+  measures: Measures;
   scene: Scene;
 }
 
-/** Reads every frame's expression, but runs the costlier detector only when the face may have moved. */
+/** One camera's memory: the faces that it follows, which of them are photographs, and where it has looked. */
 export class FaceWatcher {
   readonly #models: Models;
-  #detected: Found | null = null;
-  #detectedAtS = 0;
+  readonly #recognizer: Recognizer;
+  readonly #policy: Policy;
+  #tracker: FaceTracker | undefined;
+  #study: Study | undefined;
+  #company = { faces: 0, untilS: 0 };
+  #nowS = 0;
   #frames = 0;
 
-  constructor(models: Models) {
+  constructor(models: Models, recognizer: Recognizer = "network", policy: Policy = mostInformative) {
     this.#models = models;
+    this.#recognizer = recognizer;
+    this.#policy = policy;
   }
 
-  async see(picture: GreyPicture, atS: number): Promise<Seen> {
-    let found = this.#follow(picture, atS);
-    if (!found) {
-      found = await findFace(picture, this.#models);
-      [this.#detected, this.#detectedAtS] = [found, atS];
+  /** `elapsedS` is the time since the last frame. */
+  async see(picture: GreyPicture, elapsedS: number): Promise<Seen> {
+    this.#nowS += elapsedS;
+    if (!this.#tracker?.fits(picture)) this.#tracker = new FaceTracker(picture, this.#policy);
+    const tracks = await this.#tracker.update(await this.#models.session("detector"), picture, elapsedS);
+    const living = tracks.filter(({ isAlive }) => isAlive);
+    if (living.length > 1) this.#company = { faces: living.length, untilS: this.#nowS + COMPANY_LINGERS_S };
+    const largest = greatest(
+      living.filter(({ isLost }) => !isLost),
+      ({ face }) => face.square.side,
+    );
+    return {
+      faces: living.length === 1 && this.#nowS < this.#company.untilS ? this.#company.faces : living.length,
+      stillFaces: tracks.length - living.length,
+      reading: largest ? await this.#read(picture, largest) : null,
+    };
+  }
+
+  async #read(picture: GreyPicture, track: Track): Promise<Reading | null> {
+    const { square, turn } = track.face;
+    const cropped = cropWithContrast(picture, square);
+    if (!cropped) return null;
+    const { crop, contrast } = cropped;
+    let study = this.#study?.track === track ? this.#study : undefined;
+    let movement = null;
+    if (!study || this.#nowS - study.atS > STUDY_EVERY_S - 0.1) {
+      const classical = this.#models.classical();
+      const shape = fitShape(classical.shape, crop);
+      if (study && this.#nowS - study.atS < 2 * STUDY_EVERY_S)
+        movement = landmarkDistance(superimpose(shape, study.shape), study.shape);
+      const measures = measureFace(crop, contrast, turn, classical);
+      study = { track, atS: this.#nowS, shape, measures, scene: sceneAround(square, picture) };
+      this.#study = study;
     }
-    // Frames are averaged later, so taking the views in turn gives both for the price of one.
-    return read(found, [VIEWS[this.#frames++ % VIEWS.length]], this.#models);
-  }
-
-  #follow(picture: GreyPicture, atS: number): Found | null {
-    const detected = this.#detected;
-    if (!detected || atS - this.#detectedAtS > DETECT_EVERY_S - 1e-6) return null;
-    const crop = cropFace(picture, detected.square);
-    return crop && likeness(crop, detected.crop) >= MIN_LIKENESS ? { ...detected, crop } : null;
+    return {
+      ...track.motion,
+      expression: await recognize(this.#models, this.#recognizer, crop, this.#frames++),
+      quality: qualityOf(study.measures, track.motion.isTalking),
+      movement,
+      scene: study.scene,
+    };
   }
 }
 
-export async function* perceiveFaces(frames: AsyncIterable<Frame>, models: Models): AsyncGenerator<FaceObservation> {
-  const watcher = new FaceWatcher(models);
-  for await (const { startS, endS, picture } of frames) yield { startS, endS, ...(await watcher.see(picture, startS)) };
+/** Pass the same `watcher` for each run of one camera's frames. */
+export async function* perceiveFaces(
+  frames: AsyncIterable<Frame>,
+  models: Models,
+  watcher = new FaceWatcher(models),
+): AsyncGenerator<FaceObservation> {
+  let previousS: number | undefined;
+  for await (const { startS, endS, picture } of frames) {
+    const elapsedS = previousS === undefined ? Math.max(endS - startS, 2 * STUDY_EVERY_S) : startS - previousS;
+    previousS = startS;
+    yield { startS, endS, ...(await watcher.see(picture, elapsedS)) };
+  }
 }
 
-export async function seePicture(picture: GreyPicture, models: Models): Promise<Seen> {
-  return read(await findFace(picture, models), VIEWS, models);
+export async function seePicture(
+  picture: GreyPicture,
+  models: Models,
+  recognizer: Recognizer = "network",
+): Promise<Seen> {
+  return seeStill(picture, await findFaces(await models.session("detector"), picture), models, recognizer);
 }
 
 /** For a picture that is a face crop already. */
-export function seeCropped(picture: GreyPicture, models: Models): Promise<Seen> {
-  const { width, height } = picture;
-  const square = { centreX: width / 2, centreY: height / 2, side: Math.sqrt(width * height), turnRad: 0 };
-  const crop = cropFace(picture, square);
-  return read(crop && { faces: 1, square, crop, scene: sceneAround(square, picture) }, VIEWS, models);
+export function seeCropped(picture: GreyPicture, models: Models, recognizer: Recognizer = "network"): Promise<Seen> {
+  return seeStill(picture, [{ square: wholeOf(picture), turn: 0, isSure: true }], models, recognizer);
 }
 
-async function findFace(picture: GreyPicture, models: Models): Promise<Found | null> {
-  const detections = await detectFaces(await models.session("detector"), picture);
-  if (detections.length === 0) return null;
-  const square = alignFace(detections[0]);
-  const crop = cropFace(picture, square);
-  return crop && { faces: detections.length, square, crop, scene: sceneAround(square, picture) };
+async function seeStill(picture: GreyPicture, faces: Face[], models: Models, recognizer: Recognizer): Promise<Seen> {
+  const cropped = faces.length > 0 && cropWithContrast(picture, faces[0].square);
+  if (!cropped) return { faces: 0, stillFaces: 0, reading: null };
+  const { crop, contrast } = cropped;
+  const reading = {
+    expression: await recognize(models, recognizer, crop),
+    quality: qualityOf(measureFace(crop, contrast, faces[0].turn, models.classical()), null),
+    scene: sceneAround(faces[0].square, picture),
+    movement: null,
+    headSpeed: null,
+    isTalking: null,
+  };
+  return { faces: faces.length, stillFaces: 0, reading };
 }
 
 function sceneAround(square: Square, picture: GreyPicture): Scene {
@@ -89,19 +155,4 @@ function sceneAround(square: Square, picture: GreyPicture): Scene {
     centreY: square.centreY / picture.height,
     size: square.side / picture.width,
   };
-}
-
-async function read(found: Found | null, views: View[], models: Models): Promise<Seen> {
-  if (!found) return { faces: 0, expression: null, scene: null };
-  return {
-    faces: found.faces,
-    scene: found.scene,
-    expression: await readExpression((await models.classifiers("face"))[0], found.crop, views),
-  };
-}
-
-function likeness(a: Float32Array, b: Float32Array): number {
-  let sum = 0;
-  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
-  return sum / a.length;
 }

@@ -1,5 +1,6 @@
-import { median } from "d3-array";
+import { median, quantile } from "d3-array";
 import { butterworth } from "../filter.ts";
+import { dot } from "../vectors.ts";
 
 export const GRID_HZ = 100;
 
@@ -9,11 +10,18 @@ const SHORTEST_BEAT = (60 / 220) * GRID_HZ;
 const LONGEST_BEAT = (60 / 32) * GRID_HZ;
 /** Within this share of a period, a lesser upstroke is the beat's own echo (the dicrotic wave). */
 const ECHO_PERIODS = 0.6;
-const MIN_STEEPNESS_SHARE = 0.25;
+const MIN_STEEPNESS_SHARE = 0.15;
+/** An early beat is told from an echo by being this much steeper than the other beats are at that point. */
+const EARLY_STEEPNESS_SHARE = 0.45;
+/** Beats are timed on a smoother wave, which noise moves less. */
+const TIMING_HZ = 4;
 
 export interface Beat {
-  /** The steepest point of the upstroke, in samples, between whole ones. */
+  /** Half way up the upstroke, in samples, between whole ones. */
   at: number;
+  /** The upstroke's height, and how many samples it takes from a fifth of that to four fifths. */
+  height: number;
+  rise: number;
   /** How well its shape correlates with the mean beat around it. */
   likeness: number;
 }
@@ -21,12 +29,14 @@ export interface Beat {
 /** The beats in some seconds of unbroken signal at `GRID_HZ`, either way up. */
 export function findBeats(signal: Float64Array): Beat[] {
   if (isMostlyStill(signal)) return [];
-  const slope = risingSlope(bandPass(signal));
+  const slope = slopeOf(bandPass(signal, HIGHEST_HZ));
+  const wave = bandPass(signal, TIMING_HZ);
+  if (isUpsideDown(slope)) for (const values of [slope, wave]) for (let i = 0; i < values.length; i++) values[i] *= -1;
   const period = typicalPeriod(slope);
   if (!period) return [];
   const upstrokes = findUpstrokes(slope, period);
   const likenesses = likenessToMean(slope, upstrokes, period);
-  return upstrokes.map((at, i) => ({ at: at + peakOffset(slope, at), likeness: likenesses[i] }));
+  return upstrokes.map((at, i) => ({ ...measureUpstroke(wave, at), likeness: likenesses[i] }));
 }
 
 /** A dead sensor that flickers by a count makes steps, and every step looks like every other. */
@@ -37,27 +47,28 @@ function isMostlyStill(signal: Float64Array): boolean {
 }
 
 /** Forwards and backwards, so that beats are not delayed. */
-function bandPass(signal: Float64Array): Float64Array {
+function bandPass(signal: Float64Array, highestHz: number): Float64Array {
   const wave = new Float64Array(signal.length);
   for (let i = 0; i < wave.length; i++) wave[i] = signal[i] - signal[0];
   for (let pass = 0; pass < 2; pass++) {
     butterworth(wave, "highpass", LOWEST_HZ, GRID_HZ);
-    butterworth(wave, "lowpass", HIGHEST_HZ, GRID_HZ);
+    butterworth(wave, "lowpass", highestHz, GRID_HZ);
     wave.reverse();
   }
   return wave;
 }
 
-/** Blood arrives faster than it drains, so the steeper side is the upstroke. */
-function risingSlope(wave: Float64Array): Float64Array {
+function slopeOf(wave: Float64Array): Float64Array {
   const slope = new Float64Array(wave.length);
-  let rising = 0;
-  for (let i = 1; i < wave.length - 1; i++) {
-    slope[i] = wave[i + 1] - wave[i - 1];
-    rising += Math.sign(slope[i]);
-  }
-  if (rising > 0) for (let i = 0; i < slope.length; i++) slope[i] = -slope[i];
+  for (let i = 1; i < wave.length - 1; i++) slope[i] = wave[i + 1] - wave[i - 1];
   return slope;
+}
+
+/** Blood arrives faster than it drains, so a wave spends most of its time falling. */
+function isUpsideDown(slope: Float64Array): boolean {
+  let rising = 0;
+  for (let i = 0; i < slope.length; i++) rising += Math.sign(slope[i]);
+  return rising > 0;
 }
 
 /** By autocorrelation of the upstrokes, flattened so that one jolt cannot outweigh the beats. */
@@ -97,7 +108,29 @@ function findUpstrokes(slope: Float64Array, period: number): number[] {
   const typical = median(upstrokes, (at) => slope[at]) ?? 0;
   // Aliased mains hum is regular too, but has as many equal peaks between the chosen ones.
   if (peaks.filter((at) => slope[at] > 0.7 * typical).length > 1.6 * upstrokes.length) return [];
-  return upstrokes.filter((at) => slope[at] >= MIN_STEEPNESS_SHARE * typical).sort((a, b) => a - b);
+  const beats = upstrokes.filter((at) => slope[at] >= MIN_STEEPNESS_SHARE * typical).sort((a, b) => a - b);
+  const early = peaks.filter((at) => {
+    if (slope[at] < EARLY_STEEPNESS_SHARE * typical || beats.some((beat) => Math.abs(beat - at) < SHORTEST_BEAT))
+      return false;
+    const since = at - (beats.findLast((beat) => beat < at) ?? 0);
+    const usual = quantile(beats, 0.75, (beat) => slope[beat + since]) ?? 0;
+    return since < period && slope[at] - Math.max(0, usual) >= EARLY_STEEPNESS_SHARE * typical;
+  });
+  return [...beats, ...early].sort((a, b) => a - b);
+}
+
+function measureUpstroke(wave: Float64Array, steepest: number): Omit<Beat, "likeness"> {
+  let [foot, top] = [steepest, steepest];
+  while (wave[foot - 1] < wave[foot] && steepest - foot < SHORTEST_BEAT) foot--;
+  while (wave[top + 1] > wave[top] && top - steepest < SHORTEST_BEAT) top++;
+  const height = wave[top] - wave[foot];
+  const reaching = (share: number) => {
+    const level = wave[foot] + share * height;
+    let at = foot;
+    while (at + 1 < top && wave[at + 1] < level) at++;
+    return at + ((level - wave[at]) / (wave[at + 1] - wave[at]) || 0);
+  };
+  return { at: reaching(0.5), height, rise: reaching(0.8) - reaching(0.2) };
 }
 
 function likenessToMean(slope: Float64Array, upstrokes: number[], period: number): number[] {
@@ -121,17 +154,6 @@ function localPeaks(values: Float64Array): number[] {
     if (values[i] > 0 && values[i] > values[i - 1] && values[i] >= values[i + 1]) peaks.push(i);
   }
   return peaks;
-}
-
-/** The top of the parabola through a peak and its neighbours. */
-function peakOffset(values: Float64Array, at: number): number {
-  return (values[at - 1] - values[at + 1]) / (2 * (values[at - 1] - 2 * values[at] + values[at + 1]));
-}
-
-function dot(a: Float64Array, b: Float64Array): number {
-  let sum = 0;
-  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
-  return sum;
 }
 
 function unit(values: Float64Array): Float64Array {

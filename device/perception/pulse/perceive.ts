@@ -1,75 +1,106 @@
-import { deviation, mean, median, pairs, sum } from "d3-array";
+import { deviation, greatest, mean, median, pairs, sum } from "d3-array";
 import { clamp } from "../../../shared/numbers.ts";
 import type { PulseSamples, Span } from "../../sensors/samples.ts";
-import { findBeats, GRID_HZ } from "./beats.ts";
+import { type Beat, findBeats, GRID_HZ } from "./beats.ts";
+import { RateFollower } from "./motion.ts";
+import { changeOver, type IntervalChange } from "./variability.ts";
 import { type PulseWindow, pulseWindows } from "./windows.ts";
 
 const MIN_SIGNAL_S = 5;
 /** Noise scores about 0.65, since any bumps lined up by their peaks look somewhat alike. */
 const MIN_QUALITY = 0.82;
+/** Where a window gives no rate, its beats are still listed if this many are this well formed. */
+const SURE_BEATS = { count: 4, likeness: 0.85 };
 /** An interval further than this from the median spans a missed, false or premature beat. */
 const MAX_INTERVAL_CHANGE = 0.3;
 const MIN_REGULAR_SHARE = 0.6;
-/** Variability is milliseconds, so only well-formed beats may time it. */
-const MIN_TIMING_LIKENESS = 0.9;
-const MIN_DIFFERENCES = 10;
-/** The SD of acceleration as a share of its mean (gravity). Above it, the rhythm may be the stride and not the heart. */
-const MAX_MOTION = 0.15;
+/** The SD of acceleration as a share of gravity: from where it can spoil beats, and where a stride can pass for them. */
+const MOTION_G = { stirring: 0.05, striding: 0.15 };
+/** A rate that leaps by this factor is more often the echo of each beat counted too, so it must be seen twice. */
+const LEAP = { factor: 1.6, withinS: 60 };
+/** A stride and a heart mix into a fast wave that swells and wavers from beat to beat, as a heart alone does not. */
+const STRIDE = { fromBpm: 100, swell: 0.22, waver: 0.06, belowQuality: 0.975 };
+/** The arm's swing, at half the stride, can look like a slow heart. So for a while only plain beats are believed. */
+const AFTER_STRIDE_S = 30;
 
 export interface PulseObservation extends Span {
-  /** From 0 to 1: how alike the beats are. */
+  /** From 0 to 1: how alike the beats are or, in motion, how plainly the rate stands out. */
   quality: number;
-  /** Null when the signal is not to be trusted; there are then no beats either. */
+  /** Null when the signal is not to be trusted. */
   bpm: number | null;
+  /** None in motion, where only the rate can be followed. */
   beatsS: number[];
-  /** Between the lengths of successive clean beats. */
-  differencesMs: number[];
+  changes: IntervalChange[];
   motionG: number | null;
 }
 
+type Reading = Omit<PulseObservation, keyof Span | "motionG"> & { mayBeStride?: boolean };
+
+const WITHHELD: Reading = { quality: 0, bpm: null, beatsS: [], changes: [] };
+
 export async function* perceivePulse(pulse: AsyncIterable<PulseSamples>): AsyncGenerator<PulseObservation> {
-  for await (const window of pulseWindows(pulse)) yield observe(window);
-}
-
-export function rmssdMs(observations: PulseObservation[]): number | null {
-  const differences = observations.flatMap(({ differencesMs }) => differencesMs);
-  return differences.length < MIN_DIFFERENCES
-    ? null
-    : Math.sqrt(sum(differences, (ms) => ms * ms) / differences.length);
-}
-
-function observe({ startS, endS, signal, signalStartS, accelerations }: PulseWindow): PulseObservation {
-  const gravity = mean(accelerations);
-  const motionG = gravity ? (deviation(accelerations) ?? 0) / gravity : null;
-  const withheld = { startS, endS, motionG, quality: 0, bpm: null, beatsS: [], differencesMs: [] };
-  if (signal.length < MIN_SIGNAL_S * GRID_HZ) return withheld;
-  if ((motionG ?? 0) > MAX_MOTION) return withheld;
-
-  const beats = findBeats(signal).map(({ at, likeness }) => ({ atS: signalStartS + at / GRID_HZ, likeness }));
-  const inside = beats.filter(({ atS }) => atS >= startS && atS < endS);
-  const quality = clamp(median(inside, ({ likeness }) => likeness) ?? 0, 0, 1);
-  const typicalS = median(pairs(inside, (a, b) => b.atS - a.atS)) ?? 0;
-  const intervals = pairs(beats, (a, b) => ({
-    fromS: a.atS,
-    toS: b.atS,
-    lengthS: b.atS - a.atS,
-    regular: Math.abs(b.atS - a.atS - typicalS) <= MAX_INTERVAL_CHANGE * typicalS,
-    clean: Math.min(a.likeness, b.likeness) >= MIN_TIMING_LIKENESS,
-  }));
-  const regular = intervals.filter(({ fromS, toS, regular }) => regular && fromS >= startS && toS < endS);
-  const regularS = sum(regular, ({ lengthS }) => lengthS);
-  if (quality < MIN_QUALITY || regular.length < 2 || regularS < MIN_REGULAR_SHARE * (endS - startS - typicalS)) {
-    return { ...withheld, quality };
+  const follower = new RateFollower();
+  let last = { bpm: 0, startS: -Infinity };
+  let strideS = -Infinity;
+  for await (const window of pulseWindows(pulse)) {
+    const { startS, endS, signals } = window;
+    const motionG = motionOf(window);
+    const isLongEnough = signals[0].length >= MIN_SIGNAL_S * GRID_HZ;
+    let reading = isLongEnough && (motionG ?? 0) < MOTION_G.striding ? readBestSignal(window) : WITHHELD;
+    if (motionG === null || motionG >= MOTION_G.stirring) {
+      if (reading.mayBeStride) strideS = startS;
+      const isSoonAfter = startS - strideS <= AFTER_STRIDE_S && reading.quality < STRIDE.belowQuality;
+      if (reading.mayBeStride || isSoonAfter) reading = WITHHELD;
+    }
+    if (reading.bpm !== null) {
+      const hasLeapt = startS - last.startS <= LEAP.withinS && reading.bpm > LEAP.factor * last.bpm;
+      last = { bpm: reading.bpm, startS };
+      if (hasLeapt) reading = WITHHELD;
+    }
+    if (reading.bpm === null && isLongEnough && (motionG ?? 0) >= MOTION_G.stirring) {
+      reading = { ...WITHHELD, ...follower.follow(window) };
+    } else follower.reset(reading.bpm);
+    const { quality, bpm, beatsS, changes } = reading;
+    yield { startS, endS, motionG, quality, bpm, beatsS, changes };
   }
-  return {
-    startS,
-    endS,
-    motionG,
-    quality,
-    bpm: (60 * regular.length) / regularS,
-    beatsS: inside.map(({ atS }) => atS),
-    differencesMs: pairs(intervals)
-      .filter(([a, b]) => a.toS >= startS && a.toS < endS && a.regular && b.regular && a.clean && b.clean)
-      .map(([a, b]) => 1000 * (b.lengthS - a.lengthS)),
-  };
+}
+
+function motionOf({ startS, endS, signalStartS, axes: [x, y, z] }: PulseWindow): number | null {
+  if (!x) return null;
+  const [from, to] = [startS, endS].map((timeS) => Math.max(0, (timeS - signalStartS) * GRID_HZ));
+  const lengths = x.map((_, i) => Math.sqrt(x[i] * x[i] + y[i] * y[i] + z[i] * z[i])).subarray(from, to);
+  const gravity = mean(lengths);
+  return gravity ? (deviation(lengths) ?? 0) / gravity : null;
+}
+
+/** A second light is read only where the first fails, so that beats keep the timing of one. */
+function readBestSignal(window: PulseWindow): Reading {
+  const [first, ...others] = window.signals;
+  const reading = readBeats(findBeats(first), window);
+  if (reading.bpm !== null || reading.mayBeStride) return reading;
+  const answers = others.map((signal) => readBeats(findBeats(signal), window)).filter(({ bpm }) => bpm !== null);
+  return greatest(answers, ({ quality }) => quality) ?? reading;
+}
+
+function readBeats(beats: Beat[], { startS, endS, signalStartS }: PulseWindow): Reading {
+  const timeS = ({ at }: Beat) => signalStartS + at / GRID_HZ;
+  const isInside = (beat: Beat) => timeS(beat) >= startS && timeS(beat) < endS;
+  const inside = beats.filter(isInside);
+  const quality = clamp(median(inside, ({ likeness }) => likeness) ?? 0, 0, 1);
+  const intervalsS = pairs(inside, (a, b) => timeS(b) - timeS(a));
+  const typicalS = median(intervalsS) ?? 0;
+  const isRegular = (lengthS: number) => Math.abs(lengthS - typicalS) <= MAX_INTERVAL_CHANGE * typicalS;
+  const regularS = intervalsS.filter(isRegular);
+  const swell = median(pairs(inside, (a, b) => Math.abs(Math.log(a.height / b.height)))) ?? 0;
+  const waver = (median(pairs(intervalsS, (a, b) => Math.abs(a - b))) ?? 0) / typicalS;
+  const mayBeStride =
+    60 / typicalS >= STRIDE.fromBpm && quality < STRIDE.belowQuality && (swell > STRIDE.swell || waver > STRIDE.waver);
+  if (quality < MIN_QUALITY || regularS.length < 2 || sum(regularS) < MIN_REGULAR_SHARE * (endS - startS - typicalS)) {
+    const sure = quality >= MIN_QUALITY ? inside : inside.filter(({ likeness }) => likeness >= SURE_BEATS.likeness);
+    return { ...WITHHELD, quality, mayBeStride, beatsS: sure.length >= SURE_BEATS.count ? sure.map(timeS) : [] };
+  }
+  const changes = pairs(pairs(beats))
+    .filter((both) => isInside(both[0][1]) && both.every(([a, b]) => isRegular(timeS(b) - timeS(a))))
+    .map(([[a, b], [, c]]) => changeOver(a, b, c));
+  return { quality, mayBeStride, bpm: (60 * regularS.length) / sum(regularS), beatsS: inside.map(timeS), changes };
 }

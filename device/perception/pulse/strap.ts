@@ -1,6 +1,7 @@
 import { median } from "d3-array";
 import type { Heartbeats } from "../../sensors/samples.ts";
 import type { PulseObservation } from "./perceive.ts";
+import type { IntervalChange } from "./variability.ts";
 
 const BPM = { min: 30, max: 230 };
 /** An interval further than this from the recent ones spans a missed, false or premature beat. */
@@ -8,6 +9,8 @@ const MAX_INTERVAL_CHANGE = 0.25;
 const RECENT_INTERVALS = 9;
 /** Off the skin, a strap with no contact sensor repeats its last rate but times no more beats. */
 const MAX_BEATLESS_S = 3;
+/** Beats timed at the heart have no wave whose shape could move them. */
+const ELECTRICAL = { clean: true, riseJitterMs: 0, heightJitterMs: 0 };
 
 /** A strap finds the beats itself. What is left to do is to doubt them. */
 export async function* perceiveStrap(messages: AsyncIterable<Heartbeats>): AsyncGenerator<PulseObservation> {
@@ -16,7 +19,7 @@ export async function* perceiveStrap(messages: AsyncIterable<Heartbeats>): Async
   let lastBeatS = Number.POSITIVE_INFINITY;
   for await (const { startS, endS, bpm, intervalsMs } of messages) {
     if (intervalsMs.length > 0) lastBeatS = endS;
-    const observation = { startS, endS, motionG: null, beatsS: [], differencesMs: [] as number[] };
+    const observation = { startS, endS, motionG: null, beatsS: [], changes: [] as IntervalChange[] };
     if (bpm === null || bpm < BPM.min || bpm > BPM.max || endS - lastBeatS > MAX_BEATLESS_S) {
       previousMs = undefined;
       yield { ...observation, bpm: null, quality: 0 };
@@ -27,7 +30,9 @@ export async function* perceiveStrap(messages: AsyncIterable<Heartbeats>): Async
       recentMs = [...recentMs, intervalMs].slice(-RECENT_INTERVALS);
       const typicalMs = median(recentMs) ?? intervalMs;
       const isRegular = Math.abs(intervalMs - typicalMs) <= MAX_INTERVAL_CHANGE * typicalMs;
-      if (isRegular && previousMs !== undefined) observation.differencesMs.push(intervalMs - previousMs);
+      if (isRegular && previousMs !== undefined) {
+        observation.changes.push({ ...ELECTRICAL, intervalMs, changeMs: intervalMs - previousMs });
+      }
       previousMs = isRegular ? intervalMs : undefined;
       regular += Number(isRegular);
     }

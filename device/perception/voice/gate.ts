@@ -1,6 +1,7 @@
 import { type Session, Tensor } from "../runtime.ts";
 import { rootMeanSquare } from "./prosody.ts";
 import { AUDIO_RATE_HZ } from "./spectrum.ts";
+import { changeSpeed } from "./speed.ts";
 
 export const GATE_SAMPLES = 512;
 
@@ -8,10 +9,11 @@ const CONTEXT_SAMPLES = 64;
 const STATE_SHAPE = [2, 1, 128];
 /** -90 dBFS, about one step of a 16-bit sample. */
 const SILENT_RMS = 3e-5;
-const TARGET_RMS = 0.1;
-const MAX_GAIN = 20;
+const TARGET_RMS = 0.2;
+const MAX_GAIN = 100;
 /** The remembered peak halves in about two seconds. */
 const PEAK_KEPT_PER_FRAME = 0.99;
+const SLOWED_SPEED = 0.6;
 
 /** Silero's voice activity network, behind a gain control, so that a quiet voice is heard as well as a loud one. */
 export class SpeechGate {
@@ -37,6 +39,16 @@ export class SpeechGate {
     const { output, stateN } = await this.#network.run({ input, state: this.#state, sr: this.#rate });
     this.#state = stateN;
     return (output.data as Float32Array)[0];
+  }
+
+  /** The network is deaf to shouting, but not once it is slowed to a speaking pitch. Gives the seconds of speech. */
+  async hearSlowed(samples: Float32Array): Promise<number> {
+    const [gate, slowed] = [new SpeechGate(this.#network), changeSpeed(samples, SLOWED_SPEED)];
+    let frames = 0;
+    for (let at = 0; at + GATE_SAMPLES <= slowed.length; at += GATE_SAMPLES) {
+      if ((await gate.hear(slowed.subarray(at, at + GATE_SAMPLES))) > 0.5) frames++;
+    }
+    return (frames * GATE_SAMPLES * SLOWED_SPEED) / AUDIO_RATE_HZ;
   }
 }
 

@@ -13,6 +13,8 @@ export interface Clip {
   /** As the corpus gives them, where it does. */
   sex?: string;
   race?: string;
+  age?: string;
+  sentence?: string;
   samples: Float32Array;
 }
 
@@ -38,6 +40,8 @@ export async function* readClips(dataDir: string, corpus: Corpus, split: "train"
       speaker: row.speaker,
       sex: row.sex,
       race: row.race,
+      age: row.age,
+      sentence: row.sentence,
       label: OUR_NAMES[row.label] ?? row.label,
       samples: channelData[0],
     };

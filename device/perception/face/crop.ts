@@ -1,5 +1,3 @@
-import { EXPRESSIONS } from "../emotions.ts";
-import type { Classifier } from "../runtime.ts";
 import type { Detection } from "./detect.ts";
 import { type GreyPicture, type Square, sampleSquare, standardise } from "./picture.ts";
 
@@ -11,8 +9,6 @@ const CENTRE_ABOVE_MIDFACE = 0.085;
 
 /** In grey levels. A flatter crop is a blank, and standardising it would only magnify noise. */
 const MIN_CONTRAST = 2;
-
-export type View = "plain" | "mirrored";
 
 /** The upright square that the expression network should see. */
 export function alignFace({ side, leftEye, rightEye, mouth }: Detection): Square {
@@ -27,23 +23,23 @@ export function alignFace({ side, leftEye, rightEye, mouth }: Detection): Square
   };
 }
 
-/** Standardised pixels, or null for a blank. */
-export function cropFace(picture: GreyPicture, square: Square): Float32Array | null {
-  const crop = sampleSquare(picture, square, CROP_SIDE);
-  return standardise(crop) < MIN_CONTRAST ? null : crop;
+/** For a picture that is a face crop already. */
+export function wholeOf({ width, height }: GreyPicture): Square {
+  return { centreX: width / 2, centreY: height / 2, side: Math.sqrt(width * height), turnRad: 0 };
 }
 
-/**
- * Probabilities in the order of `EXPRESSIONS`. The network errs differently on a face and on its mirror image,
- * so the mean of the two is the better reading.
- */
-export async function readExpression(network: Classifier, crop: Float32Array, views: View[]): Promise<Float32Array> {
-  const mean = new Float32Array(EXPRESSIONS.length);
-  for (const view of views) {
-    const probabilities = await network(view === "mirrored" ? mirror(crop.slice()) : crop);
-    for (let i = 0; i < mean.length; i++) mean[i] += probabilities[i] / views.length;
-  }
-  return mean;
+/** Standardised pixels with the SD of their grey levels, or null for a blank. */
+export function cropWithContrast(
+  picture: GreyPicture,
+  square: Square,
+): { crop: Float32Array; contrast: number } | null {
+  const crop = sampleSquare(picture, square, CROP_SIDE);
+  const contrast = standardise(crop);
+  return contrast < MIN_CONTRAST ? null : { crop, contrast };
+}
+
+export function cropFace(picture: GreyPicture, square: Square): Float32Array | null {
+  return cropWithContrast(picture, square)?.crop ?? null;
 }
 
 /** In place. */

@@ -2,10 +2,21 @@ import { Float16Array } from "@petamoriken/float16";
 import { OnnxGraph } from "./onnx-graph.ts";
 import { readTflite, type TfliteOperation } from "./tflite.ts";
 
-const OP = { add: 0, concatenate: 2, convolve: 3, depthwise: 4, widen: 6, maxPool: 17, relu: 19, reshape: 22, pad: 34 };
+const OP = {
+  add: 0,
+  concatenate: 2,
+  convolve: 3,
+  depthwise: 4,
+  widen: 6,
+  maxPool: 17,
+  relu: 19,
+  reshape: 22,
+  pad: 34,
+  leakyRelu: 54,
+};
 
-/** Rewrites MediaPipe's BlazeFace from TensorFlow Lite (channels last, colour) to ONNX (channels first, grey). */
-export function convertDetector(tflite: Uint8Array): Uint8Array {
+/** Rewrites MediaPipe's face detector or mesh from TensorFlow Lite (channels last, colour) to ONNX (channels first, grey). */
+export function convertTflite(tflite: Uint8Array): Uint8Array {
   const { tensors, operations, input, outputs } = readTflite(tflite);
   const [, height, width] = tensors[input].shape;
   const graph = new OnnxGraph([1, 1, height, width]);
@@ -34,6 +45,8 @@ export function convertDetector(tflite: Uint8Array): Uint8Array {
         return graph.node("Add", inputs.map(value));
       case OP.relu:
         return graph.node("Relu", [value(first)]);
+      case OP.leakyRelu:
+        return graph.node("PRelu", [value(first), transpose(value(second), [2, 0, 1])]);
       case OP.maxPool:
         return graph.node("MaxPool", [value(first)], { ...window, kernel_shape: [stride, stride] });
       case OP.pad: {
@@ -45,7 +58,7 @@ export function convertDetector(tflite: Uint8Array): Uint8Array {
       case OP.concatenate:
         return graph.node("Concat", inputs.map(value), { axis: 1 });
       default:
-        throw new Error(`The face detector uses TensorFlow Lite operation ${code}, which is not converted`);
+        throw new Error(`The model uses TensorFlow Lite operation ${code}, which is not converted`);
     }
   };
 

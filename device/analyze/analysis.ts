@@ -1,0 +1,108 @@
+import { greatest } from "d3-array";
+import { round, roundOrNull } from "../../shared/numbers.ts";
+import {
+  EXPRESSIONS,
+  type Expressed,
+  type Expression,
+  VOICE_EMOTIONS,
+  type VoiceEmotion,
+} from "../perception/emotions.ts";
+import type { Seen } from "../perception/face/perceive.ts";
+import type { Heard } from "../perception/observe.ts";
+import type { PulseObservation } from "../perception/pulse/perceive.ts";
+import { variabilityOf } from "../perception/pulse/variability.ts";
+import { FaceTally, lengthS, SpeechTally } from "../perception/tallies.ts";
+
+/** A shorter last window says too little. */
+const MIN_WINDOW_S = 5;
+
+export type FaceAnalysis = ReturnType<FaceFindings["result"]>;
+export type VoiceAnalysis = ReturnType<VoiceFindings["result"]>;
+
+export interface PulseAnalysis {
+  beats: number[];
+  heartRate: { startS: number; bpm: number | null; quality: number }[];
+  variability: { startS: number; rmssdMs: number | null; sdnnMs: number | null }[];
+}
+
+export interface Analysis {
+  file: string;
+  face?: FaceAnalysis;
+  voice?: VoiceAnalysis;
+  pulse?: PulseAnalysis;
+}
+
+export class FaceFindings {
+  readonly #tally = new FaceTally();
+  readonly #counts = { faces: new Map<number, number>(), stillFaces: new Map<number, number>() };
+
+  add(seen: Seen, seconds: number): void {
+    if (seen.reading) this.#tally.add(seen.reading, seconds);
+    const count = (frames: Map<number, number>, faces: number) => frames.set(faces, 1 + (frames.get(faces) ?? 0));
+    if (seen.reading) count(this.#counts.faces, seen.faces);
+    count(this.#counts.stillFaces, seen.stillFaces);
+  }
+
+  result() {
+    const { expression, expressed, quality, movement, headMovement } = this.#tally;
+    const commonest = (frames: Map<number, number>) => greatest(frames, ([, count]) => count)?.[0] ?? 0;
+    return {
+      faces: commonest(this.#counts.faces),
+      expression: named<Expression>(EXPRESSIONS, expression.shares),
+      ...placed(expressed),
+      quality: roundOrNull(quality.value, 2),
+      movement: roundOrNull(movement.value, 4),
+      headMovement: roundOrNull(headMovement.value, 3),
+      stillFaces: commonest(this.#counts.stillFaces),
+    };
+  }
+}
+
+export class VoiceFindings {
+  readonly #tally = new SpeechTally();
+  #doubtedS = 0;
+
+  add(heard: Heard): void {
+    if (heard.speech) this.#tally.add(heard.speech, heard);
+    if (heard.doubt) this.#doubtedS += lengthS(heard);
+  }
+
+  result() {
+    const tally = this.#tally;
+    return {
+      speechSeconds: round(tally.seconds, 2),
+      emotion: named<VoiceEmotion>(VOICE_EMOTIONS, tally.emotion.shares),
+      ...placed(tally.expressed),
+      pitchHz: roundOrNull(tally.pitchHz.value, 1),
+      pitchRangeSemitones: roundOrNull(tally.pitchRangeSemitones.value, 1),
+      syllablesPerSecond: roundOrNull(tally.syllablesPerSecond.value, 2),
+      pauseShare: roundOrNull(tally.pauseShare.value, 2),
+      levelDbfs: roundOrNull(tally.levelDbfs.value, 1),
+      quality: roundOrNull(tally.quality.value, 2),
+      otherSpeechSeconds: round(this.#doubtedS, 2),
+    };
+  }
+}
+
+export function addPulseMinute(analysis: PulseAnalysis, windows: PulseObservation[]): void {
+  for (const { beatsS } of windows) analysis.beats.push(...beatsS.map((beat) => round(beat, 4)));
+  const whole = windows.filter((window) => window.startS === 0 || lengthS(window) >= MIN_WINDOW_S);
+  if (whole.length === 0) return;
+  analysis.heartRate.push(
+    ...whole.map(({ startS, bpm, quality }) => ({ startS, bpm: roundOrNull(bpm, 2), quality: round(quality, 2) })),
+  );
+  const { rmssdMs, sdnnMs } = variabilityOf(whole);
+  analysis.variability.push({
+    startS: whole[0].startS,
+    rmssdMs: roundOrNull(rmssdMs, 1),
+    sdnnMs: roundOrNull(sdnnMs, 1),
+  });
+}
+
+function named<Name extends string>(names: readonly Name[], shares: number[] | null) {
+  return shares && (Object.fromEntries(names.map((name, i) => [name, round(shares[i], 4)])) as Record<Name, number>);
+}
+
+function placed(expressed: Expressed | null) {
+  return { valence: roundOrNull(expressed?.valence, 3), arousal: roundOrNull(expressed?.arousal, 3) };
+}

@@ -1,0 +1,68 @@
+import { appendFileSync, closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import Papa from "papaparse";
+import { messageOf } from "../../shared/errors.ts";
+import { badFile } from "../files/file.ts";
+import type { Analysis } from "./analysis.ts";
+import { PAGE_END, PAGE_START, sectionOf } from "./page.ts";
+import { Plots } from "./plots.ts";
+import { COLUMNS, type Moment } from "./timeline.ts";
+
+/** A report that is written as the analysis goes, so that a recording of any length fits in memory. */
+export interface Output {
+  moments(file: string, moments: Moment[]): void;
+  /** With the analysis, or with why there is none. */
+  ended(file: string, outcome: Analysis | string): void;
+  close(): void;
+}
+
+export function csvOutput(path: string): Output {
+  const descriptor = create(path, `file,${Object.keys(COLUMNS).join(",")}\n`);
+  return {
+    moments(file, moments) {
+      const rows = moments.map((moment) => [file, ...Object.values(COLUMNS).map((read) => read(moment))]);
+      if (rows.length > 0)
+        appendFileSync(descriptor, `${Papa.unparse(rows, { newline: "\n", escapeFormulae: true })}\n`);
+    },
+    ended() {},
+    close: () => closeSync(descriptor),
+  };
+}
+
+export function htmlOutput(path: string): Output {
+  const descriptor = create(path, PAGE_START);
+  let plots = new Plots();
+  return {
+    moments: (_, moments) => plots.add(moments),
+    ended(file, outcome) {
+      appendFileSync(descriptor, sectionOf(file, outcome, plots));
+      plots = new Plots();
+    },
+    close() {
+      appendFileSync(descriptor, PAGE_END);
+      closeSync(descriptor);
+    },
+  };
+}
+
+/** A pulse recording is a .csv too, so a slip of the hand must not write over one. Only an earlier report is replaced. */
+function create(path: string, opening: string): number {
+  const mark = opening.slice(0, 60);
+  let descriptor: number | undefined;
+  try {
+    if (!holdsOtherThan(path, mark)) descriptor = openSync(path, "w");
+  } catch (error) {
+    throw badFile(path, `it cannot be written (${messageOf(error)})`, "Give a path in a folder that you may write to");
+  }
+  if (descriptor === undefined)
+    throw badFile(path, "it exists, and is not an earlier report", "Give another name, or remove it first");
+  appendFileSync(descriptor, opening);
+  return descriptor;
+}
+
+function holdsOtherThan(path: string, mark: string): boolean {
+  if (!existsSync(path) || !statSync(path).isFile()) return false;
+  const [descriptor, head] = [openSync(path, "r"), Buffer.alloc(mark.length)];
+  const bytes = readSync(descriptor, head);
+  closeSync(descriptor);
+  return bytes > 0 && head.toString() !== mark;
+}

@@ -1,0 +1,75 @@
+import { range } from "d3-array";
+import { EXPRESSIONS, VOICE_EMOTIONS } from "../perception/emotions.ts";
+import type { Observed } from "../perception/observe.ts";
+import { lengthS } from "../perception/tallies.ts";
+import type { Span } from "../sensors/samples.ts";
+import {
+  addPulseMinute,
+  type FaceAnalysis,
+  FaceFindings,
+  type PulseAnalysis,
+  type VoiceAnalysis,
+  VoiceFindings,
+} from "./analysis.ts";
+
+/** A second of picture and sound, or ten seconds of pulse with their minute's variability. */
+export interface Moment {
+  startS: number;
+  face?: FaceAnalysis;
+  voice?: VoiceAnalysis;
+  pulse?: PulseAnalysis["heartRate"][number] & PulseAnalysis["variability"][number];
+}
+
+type Column = (moment: Moment) => number | null | undefined;
+
+const each = <Name extends string>(
+  prefix: string,
+  names: readonly Name[],
+  read: (moment: Moment, name: Name) => ReturnType<Column>,
+) => Object.fromEntries(names.map((name) => [`${prefix}_${name}`, (moment: Moment) => read(moment, name)]));
+
+export const COLUMNS: Record<string, Column> = {
+  start_s: ({ startS }) => startS,
+  faces: ({ face }) => face?.faces,
+  ...each("face", ["valence", "arousal", "quality", "movement"], ({ face }, name) => face?.[name]),
+  head_movement: ({ face }) => face?.headMovement,
+  ...each("face", EXPRESSIONS, ({ face }, name) => face?.expression?.[name]),
+  speech_seconds: ({ voice }) => voice?.speechSeconds,
+  other_speech_seconds: ({ voice }) => voice?.otherSpeechSeconds,
+  ...each("voice", ["valence", "arousal", "quality"], ({ voice }, name) => voice?.[name]),
+  ...each("voice", VOICE_EMOTIONS, ({ voice }, name) => voice?.emotion?.[name]),
+  pitch_hz: ({ voice }) => voice?.pitchHz,
+  pitch_range_semitones: ({ voice }) => voice?.pitchRangeSemitones,
+  syllables_per_second: ({ voice }) => voice?.syllablesPerSecond,
+  level_dbfs: ({ voice }) => voice?.levelDbfs,
+  heart_rate_bpm: ({ pulse }) => pulse?.bpm,
+  pulse_quality: ({ pulse }) => pulse?.quality,
+  rmssd_ms: ({ pulse }) => pulse?.rmssdMs,
+  sdnn_ms: ({ pulse }) => pulse?.sdnnMs,
+};
+
+export function momentsOf({ startS, durationS, face, voice, pulse }: Observed): Moment[] {
+  if (pulse.observations.length > 0) {
+    const minute: PulseAnalysis = { beats: [], heartRate: [], variability: [] };
+    addPulseMinute(minute, pulse.observations);
+    return minute.heartRate.map((window) => ({
+      startS: window.startS,
+      pulse: { ...minute.variability[0], ...window },
+    }));
+  }
+  return range(startS, startS + durationS - 1e-6).map((fromS) => {
+    const within = <Observation extends Span>(observations: Observation[]) =>
+      observations
+        .filter((span) => span.endS > fromS + 1e-6 && span.startS < fromS + 1 - 1e-6)
+        .map((span) => ({ ...span, startS: Math.max(span.startS, fromS), endS: Math.min(span.endS, fromS + 1) }));
+    const [frames, sounds] = [within(face.observations), within(voice.observations)];
+    const [seen, heard] = [new FaceFindings(), new VoiceFindings()];
+    for (const frame of frames) seen.add(frame, lengthS(frame));
+    for (const sound of sounds) heard.add(sound);
+    return {
+      startS: fromS,
+      face: frames.length > 0 ? seen.result() : undefined,
+      voice: sounds.length > 0 ? heard.result() : undefined,
+    };
+  });
+}

@@ -1,0 +1,54 @@
+import type { Session } from "../runtime.ts";
+import { alignFace } from "./crop.ts";
+import { type Detection, detectFaces } from "./detect.ts";
+import type { GreyPicture, Square } from "./picture.ts";
+import { isSameFace, VIEW_PER_FACE, viewsOf } from "./views.ts";
+
+/** Many views give many chances of a false face, so a new one must score this well in a view that suits it. */
+const SURE_SCORE = 0.75;
+/** A picture is searched for faces down to this share of the largest one's width. */
+const SMALLEST_SHARE = 1 / 4;
+
+export interface Face {
+  square: Square;
+  /** How far the nose is off the middle of the eyes, as a share of the distance between them. */
+  turn: number;
+  /** Seen well enough not to need a second look. */
+  isSure: boolean;
+}
+
+/** One pass of the detector. */
+export async function look(detector: Session, picture: GreyPicture, view: Square): Promise<Face[]> {
+  const isWhole = view.side >= Math.max(picture.width, picture.height);
+  return (await detectFaces(detector, picture, view)).map((detection) => {
+    const square = alignFace(detection);
+    const offCentre = Math.max(Math.abs(square.centreX - view.centreX), Math.abs(square.centreY - view.centreY));
+    const isPlain = view.side <= 5 * square.side && (isWhole || offCentre <= view.side / 4);
+    return { square, turn: turnOf(detection), isSure: isPlain && detection.score >= SURE_SCORE };
+  });
+}
+
+/** Every face in a still picture, largest first. A doubtful one counts only where there is no other. */
+export async function findFaces(detector: Session, picture: GreyPicture): Promise<Face[]> {
+  const [sure, doubtful]: Face[][] = [[], []];
+  const isIn = (faces: Face[], face: Face) => faces.some(({ square }) => isSameFace(square, face.square));
+  const views = viewsOf(picture);
+  for (const view of views) {
+    const foundDownToPx = (views.find(({ level }) => level === view.level - 1)?.side ?? Infinity) / VIEW_PER_FACE;
+    if (sure.some(({ square }) => foundDownToPx <= SMALLEST_SHARE * square.side)) break;
+    for (const glimpsed of await look(detector, picture, view)) {
+      if (isIn(sure, glimpsed)) continue;
+      const closer = { ...glimpsed.square, side: 2.5 * glimpsed.square.side };
+      const face = glimpsed.isSure
+        ? glimpsed
+        : (await look(detector, picture, { ...closer, turnRad: 0 })).find((again) => isIn([glimpsed], again));
+      if (face && !isIn(sure, face)) (face.isSure ? sure : doubtful).push(face);
+    }
+  }
+  return sure.length > 0 ? sure.sort((a, b) => b.square.side - a.square.side) : doubtful.slice(0, 1);
+}
+
+function turnOf({ leftEye, rightEye, nose }: Detection): number {
+  const [x, y] = [rightEye.x - leftEye.x, rightEye.y - leftEye.y];
+  return Math.abs(((nose.x - leftEye.x) * x + (nose.y - leftEye.y) * y) / (x * x + y * y || 1) - 0.5);
+}

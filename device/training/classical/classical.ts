@@ -1,0 +1,75 @@
+import { least, range, sum } from "d3-array";
+import type { Random } from "../../../shared/random.ts";
+import { EXPRESSIONS } from "../../perception/emotions.ts";
+import { type ClassicalModels, deformationOf } from "../../perception/face/classical.ts";
+import { cropFace, mirror, wholeOf } from "../../perception/face/crop.ts";
+import { type Region, reconstructionErrors, regionOf } from "../../perception/face/eigenspaces.ts";
+import { fitShape } from "../../perception/face/shape.ts";
+import { fitRbf, runRbf } from "../../perception/rbf.ts";
+import { softmax } from "../../perception/vectors.ts";
+import { splitFerPlus, type VotedFace } from "../datasets/faces.ts";
+import { fitShapeModel, markedCrops } from "./shape-model.ts";
+import { principalComponents } from "./statistics.ts";
+
+const MESH_FACES = 1500;
+const MOST_PER_EXPRESSION = 2000;
+const COMPONENTS = 20;
+const PROTOTYPES_PER_EXPRESSION = 16;
+const RIDGE = 1e-3;
+
+export async function fitClassical(dataDir: string, random: Random): Promise<ClassicalModels> {
+  const { faces, development } = splitFerPlus(dataDir);
+  const webFaces = faces.slice(0, MESH_FACES).map(({ picture }) => picture);
+  const shape = fitShapeModel(await markedCrops(dataDir, webFaces, random), random);
+  const byExpression = cropsByExpression(faces);
+  const heldOut = cropsByExpression(development);
+  const sharpnessOf = (score: (crop: Float32Array) => number[]) => {
+    const scored = heldOut.flatMap((crops, label) => crops.map((crop) => ({ label, scores: score(crop) })));
+    const loss = (sharpness: number) =>
+      sum(scored, ({ label, scores }) => -Math.log(softmax(scores.map((value) => sharpness * value))[label]));
+    return (
+      least(
+        range(40).map((step) => 1.15 ** step),
+        loss,
+      ) ?? 1
+    );
+  };
+
+  const pcaOf = (region: Region) => {
+    const spaces = byExpression.map((crops) => {
+      const views = crops.flatMap((crop) => [crop, mirror(crop.slice())]);
+      const { mean, components } = principalComponents(
+        views.map((crop) => regionOf(crop, region)),
+        COMPONENTS,
+      );
+      return { mean, components };
+    });
+    const score = (crop: Float32Array) => reconstructionErrors(spaces, regionOf(crop, region)).map((error) => -error);
+    return { spaces, sharpness: sharpnessOf(score) };
+  };
+
+  const featuresOf = (crop: Float32Array) => [...deformationOf(fitShape(shape, crop), shape)];
+  const examples = byExpression.flatMap((crops, group) =>
+    crops.map((crop) => ({
+      features: featuresOf(crop),
+      group,
+      targets: EXPRESSIONS.map((_, i) => Number(i === group)),
+    })),
+  );
+  const network = fitRbf(examples, PROTOTYPES_PER_EXPRESSION, RIDGE);
+  return {
+    shape,
+    pca: { face: pcaOf("face"), eyes: pcaOf("eyes"), lips: pcaOf("lips") },
+    rbfn: { network, sharpness: sharpnessOf((crop) => runRbf(network, featuresOf(crop))) },
+  };
+}
+
+function cropsByExpression(faces: VotedFace[]): Float32Array[][] {
+  return EXPRESSIONS.map((expression) =>
+    faces
+      .filter(({ majority }) => majority === expression)
+      .slice(0, MOST_PER_EXPRESSION)
+      .map(({ picture }) => cropFace(picture, wholeOf(picture)))
+      .filter((crop) => crop !== null),
+  );
+}
