@@ -17,6 +17,8 @@ export interface Frame extends Span {
 /** The next stretch of unbroken sound: mono, 16 kHz, from -1 to 1. */
 export type Sound = Float32Array;
 
+export type Acceleration = [x: number, y: number, z: number];
+
 export interface PulseSamples {
   timesS: number[];
   /** In any unit, either way up. NaN is a sample that was lost. */
@@ -24,7 +26,7 @@ export interface PulseSamples {
   /** From a second light sensor or colour, where there is one. */
   secondValues?: number[];
   /** In any unit, with gravity, where there is an accelerometer. */
-  accelerations?: [x: number, y: number, z: number][];
+  accelerations?: Acceleration[];
 }
 
 /** What a heart-rate strap has found since its last message. */

@@ -106,6 +106,16 @@ test.each([112, 135, 185])(
   },
 );
 
+test("an accelerometer that drops out for a moment is used again afterwards", async () => {
+  const { timesS, values, accelerations } = running(135);
+  const chunks = range(0, 6000, 50).map((at) => ({
+    timesS: timesS.slice(at, at + 50),
+    values: values.slice(at, at + 50),
+    accelerations: at === 0 || at === 2000 ? undefined : accelerations.slice(at, at + 50),
+  }));
+  expect((await perceive(...chunks)).map(({ bpm }) => Math.abs(bpm - 135) < 3)).toEqual(Array(6).fill(true));
+});
+
 test("a sensor that is shaken with no heart behind it gives no rate", async () => {
   const { timesS, accelerations } = running(120);
   for (const light of [() => 7, () => random.normal(), (i) => 50 * accelerations[i][2] + random.normal()]) {

@@ -1,4 +1,4 @@
-import { median, quantile } from "d3-array";
+import { median, pairs, quantile } from "d3-array";
 import { butterworth } from "../filter.ts";
 import { dot } from "../vectors.ts";
 
@@ -13,6 +13,8 @@ const ECHO_PERIODS = 0.6;
 const MIN_STEEPNESS_SHARE = 0.15;
 /** An early beat is told from an echo by being this much steeper than the other beats are at that point. */
 const EARLY_STEEPNESS_SHARE = 0.45;
+/** A period is doubted when there are this many peaks a beat with this share of a beat's steepness. */
+const UNEXPLAINED = { perBeat: 1.3, steepness: 0.6 };
 /** Beats are timed on a smoother wave, which noise moves less. */
 const TIMING_HZ = 4;
 
@@ -32,7 +34,7 @@ export function findBeats(signal: Float64Array): Beat[] {
   const slope = slopeOf(bandPass(signal, HIGHEST_HZ));
   const wave = bandPass(signal, TIMING_HZ);
   if (isUpsideDown(slope)) for (const values of [slope, wave]) for (let i = 0; i < values.length; i++) values[i] *= -1;
-  const period = typicalPeriod(slope);
+  const period = checkedPeriod(slope, typicalPeriod(slope));
   if (!period) return [];
   const upstrokes = findUpstrokes(slope, period);
   const likenesses = likenessToMean(slope, upstrokes, period);
@@ -98,23 +100,35 @@ function typicalPeriod(slope: Float64Array): number | undefined {
   return lag && lag * step;
 }
 
-function findUpstrokes(slope: Float64Array, period: number): number[] {
+/** A very uneven rhythm hardly repeats, so its period comes out too long, and leaves steep upstrokes unexplained. */
+function checkedPeriod(slope: Float64Array, period: number | undefined): number | undefined {
+  const { peaks, upstrokes, typical } = steepestPeaks(slope, period ?? LONGEST_BEAT);
+  const steep = peaks.filter((at) => slope[at] > UNEXPLAINED.steepness * typical).sort((a, b) => a - b);
+  if (period && steep.length <= UNEXPLAINED.perBeat * upstrokes.length) return period;
+  const spacing = Math.round(median(pairs(steep, (a, b) => b - a)) ?? 0);
+  // Aliased mains hum has equal peaks too, but closer than any heart's.
+  return spacing >= SHORTEST_BEAT && spacing <= LONGEST_BEAT ? spacing : undefined;
+}
+
+function steepestPeaks(slope: Float64Array, period: number) {
   const reach = Math.max(SHORTEST_BEAT, ECHO_PERIODS * period);
   const upstrokes: number[] = [];
   const peaks = localPeaks(slope).sort((a, b) => slope[b] - slope[a]);
   for (const at of peaks) {
     if (upstrokes.every((steeper) => Math.abs(steeper - at) >= reach)) upstrokes.push(at);
   }
-  const typical = median(upstrokes, (at) => slope[at]) ?? 0;
-  // Aliased mains hum is regular too, but has as many equal peaks between the chosen ones.
-  if (peaks.filter((at) => slope[at] > 0.7 * typical).length > 1.6 * upstrokes.length) return [];
+  return { peaks, upstrokes, typical: median(upstrokes, (at) => slope[at]) ?? 0 };
+}
+
+function findUpstrokes(slope: Float64Array, period: number): number[] {
+  const { peaks, upstrokes, typical } = steepestPeaks(slope, period);
   const beats = upstrokes.filter((at) => slope[at] >= MIN_STEEPNESS_SHARE * typical).sort((a, b) => a - b);
   const early = peaks.filter((at) => {
-    if (slope[at] < EARLY_STEEPNESS_SHARE * typical || beats.some((beat) => Math.abs(beat - at) < SHORTEST_BEAT))
+    if (slope[at] < MIN_STEEPNESS_SHARE * typical || beats.some((beat) => Math.abs(beat - at) < SHORTEST_BEAT))
       return false;
     const since = at - (beats.findLast((beat) => beat < at) ?? 0);
     const usual = quantile(beats, 0.75, (beat) => slope[beat + since]) ?? 0;
-    return since < period && slope[at] - Math.max(0, usual) >= EARLY_STEEPNESS_SHARE * typical;
+    return since < period && slope[at] - usual >= EARLY_STEEPNESS_SHARE * typical;
   });
   return [...beats, ...early].sort((a, b) => a - b);
 }

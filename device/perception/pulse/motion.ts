@@ -22,6 +22,8 @@ const DRIFT_BPM = 3.5;
 const FLOOR = 0.03;
 /** Rates at which the arm moves most are believed this much less. */
 const MASK = 1;
+/** With less of the light left, what remains is the ghost of the stride. */
+const MIN_UNEXPLAINED = 0.01;
 const NEAR_BPM = 8;
 const MIN_CERTAINTY = 0.8;
 /** The share of the power near the rate that is followed, as a running mean: what noise has, and what a heart must. */
@@ -76,6 +78,7 @@ export class RateFollower {
   }
 }
 
+const energyOf = (values: Float64Array) => dot(values, values);
 const drift = (belief: number[]) => DRIFTS.map((chances) => dot(chances, belief));
 
 function product(a: number[], b: number[]): number[] {
@@ -98,10 +101,11 @@ function heartSpectrum(lights: Float64Array[], movements: Float64Array[]): numbe
   const { length } = lights[0];
   if (length < (SPECTRUM_S / 2) * RATE_HZ) return BPMS.map(() => 0);
   const causes = movements.flatMap((axis) => SHIFTS.map((shift) => axis.map((_, i) => axis[i + shift] ?? 0)));
-  const ridge = (RIDGE * sum(causes, (cause) => dot(cause, cause))) / causes.length || 1;
+  const ridge = (RIDGE * sum(causes, energyOf)) / causes.length || 1;
   const remains = leastSquares(causes, lights, ridge).map((weights, light) =>
     lights[light].map((value, i) => causes.reduce((left, cause, k) => left - weights[k] * cause[i], value)),
   );
+  if (sum(remains, energyOf) < MIN_UNEXPLAINED * sum(lights, energyOf)) return BPMS.map(() => 0);
   const light = meanShares(remains.map(powers));
   const moved = meanShares(movements.map(powers));
   const top = Math.max(...moved) || 1;

@@ -13,15 +13,17 @@ const MIN_QUALITY = 0.82;
 const SURE_BEATS = { count: 4, likeness: 0.85 };
 /** An interval further than this from the median spans a missed, false or premature beat. */
 const MAX_INTERVAL_CHANGE = 0.3;
-const MIN_REGULAR_SHARE = 0.6;
+const MIN_REGULAR_SHARE = 0.68;
 /** The SD of acceleration as a share of gravity: from where it can spoil beats, and where a stride can pass for them. */
 const MOTION_G = { stirring: 0.05, striding: 0.15 };
 /** A rate that leaps by this factor is more often the echo of each beat counted too, so it must be seen twice. */
 const LEAP = { factor: 1.6, withinS: 60 };
 /** A stride and a heart mix into a fast wave that swells and wavers from beat to beat, as a heart alone does not. */
-const STRIDE = { fromBpm: 100, swell: 0.22, waver: 0.06, belowQuality: 0.975 };
+const STRIDE = { fromBpm: 100, swell: 0.22, waver: 0.06 };
 /** The arm's swing, at half the stride, can look like a slow heart. So for a while only plain beats are believed. */
-const AFTER_STRIDE_S = 30;
+const AFTER_STRIDE_S = 120;
+/** Beats are plain when they are very alike and even, or fairly alike and rise in less of their period than a swing can. */
+const PLAIN = { quality: 0.975, sharpQuality: 0.94, riseShare: 0.17 };
 
 export interface PulseObservation extends Span {
   /** From 0 to 1: how alike the beats are or, in motion, how plainly the rate stands out. */
@@ -34,7 +36,7 @@ export interface PulseObservation extends Span {
   motionG: number | null;
 }
 
-type Reading = Omit<PulseObservation, keyof Span | "motionG"> & { mayBeStride?: boolean };
+type Reading = Omit<PulseObservation, keyof Span | "motionG"> & { isPlain?: boolean; mayBeStride?: boolean };
 
 const WITHHELD: Reading = { quality: 0, bpm: null, beatsS: [], changes: [] };
 
@@ -49,8 +51,7 @@ export async function* perceivePulse(pulse: AsyncIterable<PulseSamples>): AsyncG
     let reading = isLongEnough && (motionG ?? 0) < MOTION_G.striding ? readBestSignal(window) : WITHHELD;
     if (motionG === null || motionG >= MOTION_G.stirring) {
       if (reading.mayBeStride) strideS = startS;
-      const isSoonAfter = startS - strideS <= AFTER_STRIDE_S && reading.quality < STRIDE.belowQuality;
-      if (reading.mayBeStride || isSoonAfter) reading = WITHHELD;
+      if (startS - strideS <= AFTER_STRIDE_S && !reading.isPlain) reading = WITHHELD;
     }
     if (reading.bpm !== null) {
       const hasLeapt = startS - last.startS <= LEAP.withinS && reading.bpm > LEAP.factor * last.bpm;
@@ -93,14 +94,29 @@ function readBeats(beats: Beat[], { startS, endS, signalStartS }: PulseWindow): 
   const regularS = intervalsS.filter(isRegular);
   const swell = median(pairs(inside, (a, b) => Math.abs(Math.log(a.height / b.height)))) ?? 0;
   const waver = (median(pairs(intervalsS, (a, b) => Math.abs(a - b))) ?? 0) / typicalS;
-  const mayBeStride =
-    60 / typicalS >= STRIDE.fromBpm && quality < STRIDE.belowQuality && (swell > STRIDE.swell || waver > STRIDE.waver);
+  const riseShare = (median(inside, ({ rise }) => rise) ?? 0) / GRID_HZ / typicalS;
+  const isPlain =
+    riseShare <= PLAIN.riseShare ? quality >= PLAIN.sharpQuality : quality >= PLAIN.quality && swell <= STRIDE.swell;
+  const mayBeStride = !isPlain && 60 / typicalS >= STRIDE.fromBpm && (swell > STRIDE.swell || waver > STRIDE.waver);
   if (quality < MIN_QUALITY || regularS.length < 2 || sum(regularS) < MIN_REGULAR_SHARE * (endS - startS - typicalS)) {
     const sure = quality >= MIN_QUALITY ? inside : inside.filter(({ likeness }) => likeness >= SURE_BEATS.likeness);
-    return { ...WITHHELD, quality, mayBeStride, beatsS: sure.length >= SURE_BEATS.count ? sure.map(timeS) : [] };
+    return {
+      ...WITHHELD,
+      quality,
+      isPlain,
+      mayBeStride,
+      beatsS: sure.length >= SURE_BEATS.count ? sure.map(timeS) : [],
+    };
   }
   const changes = pairs(pairs(beats))
     .filter((both) => isInside(both[0][1]) && both.every(([a, b]) => isRegular(timeS(b) - timeS(a))))
     .map(([[a, b], [, c]]) => changeOver(a, b, c));
-  return { quality, mayBeStride, bpm: (60 * regularS.length) / sum(regularS), beatsS: inside.map(timeS), changes };
+  return {
+    quality,
+    isPlain,
+    mayBeStride,
+    bpm: (60 * regularS.length) / sum(regularS),
+    beatsS: inside.map(timeS),
+    changes,
+  };
 }

@@ -8,6 +8,8 @@ export const WINDOW_S = 10;
 const CONTEXT_S = 3;
 /** A longer hole between samples could hide an upstroke. */
 const MAX_BRIDGED_S = 0.15;
+/** A slower sensor leaves blanks between its readings. With fewer readings than this it is taken as absent. */
+const MIN_READ_SHARE = 1 / 8;
 
 /** The longest unbroken run in and around a window, at `GRID_HZ`. */
 export interface PulseWindow extends Span {
@@ -27,6 +29,12 @@ export async function* pulseWindows(pulse: AsyncIterable<PulseSamples>): AsyncGe
   let lastS = 0;
   let stepS = 0;
 
+  // A column stays empty until its sensor first speaks, and keeps step with the times from then on.
+  const keep = (column: number[], value: number | undefined) => {
+    if (value === undefined && column.length === 0) return;
+    while (column.length < held.timesS.length - 1) column.push(Number.NaN);
+    column.push(value ?? Number.NaN);
+  };
   const cut = (endS: number): PulseWindow => {
     const window = { startS, endS, ...longestRun(held) };
     startS += WINDOW_S;
@@ -43,19 +51,26 @@ export async function* pulseWindows(pulse: AsyncIterable<PulseSamples>): AsyncGe
       if (Number.isNaN(values[i])) continue;
       held.timesS.push(timesS[i]);
       held.values.push(values[i]);
-      if (secondValues) hold(held.secondValues, secondValues[i]);
-      if (!accelerations) continue;
-      hold(held.x, accelerations[i][0]);
-      hold(held.y, accelerations[i][1]);
-      hold(held.z, accelerations[i][2]);
+      keep(held.secondValues, secondValues?.[i]);
+      keep(held.x, accelerations?.[i][0]);
+      keep(held.y, accelerations?.[i][1]);
+      keep(held.z, accelerations?.[i][2]);
     }
   }
   while (startS < lastS) yield cut(Math.min(startS + WINDOW_S, lastS + stepS));
 }
 
-/** A slower sensor leaves blanks between its readings. */
-function hold(column: number[], value: number): void {
-  column.push(Number.isNaN(value) ? (column.at(-1) ?? value) : value);
+/** A list of the column with its blanks filled by the reading before, or an empty list. */
+function filled(column: number[]): number[][] {
+  const readings = column.filter((value) => !Number.isNaN(value));
+  if (readings.length <= MIN_READ_SHARE * column.length) return [];
+  let [last] = readings;
+  return [
+    column.map((value) => {
+      if (!Number.isNaN(value)) last = value;
+      return last;
+    }),
+  ];
 }
 
 function longestRun({ timesS, values, secondValues, x, y, z }: Held): Omit<PulseWindow, keyof Span> {
@@ -68,19 +83,18 @@ function longestRun({ timesS, values, secondValues, x, y, z }: Held): Omit<Pulse
 
   const onGrid = (column: number[]) => {
     const signal = new Float64Array((timesS[last] - timesS[first]) * GRID_HZ);
-    const firstRead = column.find((value) => !Number.isNaN(value)) ?? 0;
     for (let i = 0, at = first; i < signal.length; i++) {
       const timeS = timesS[first] + i / GRID_HZ;
       while (timesS[at + 1] <= timeS) at++;
       const value = column[at] + ((column[at + 1] - column[at]) * (timeS - timesS[at])) / (timesS[at + 1] - timesS[at]);
-      signal[i] = Number.isNaN(value) ? firstRead : value;
+      signal[i] = value;
     }
     return signal;
   };
-  const isWhole = (column: number[]) => column.length === timesS.length;
+  const axes = [x, y, z].flatMap(filled);
   return {
     signalStartS: timesS[first],
-    signals: [values, secondValues].filter(isWhole).map(onGrid),
-    axes: [x, y, z].filter(isWhole).map(onGrid),
+    signals: [values, ...filled(secondValues)].map(onGrid),
+    axes: axes.length === 3 ? axes.map(onGrid) : [],
   };
 }

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import type { Board } from "johnny-five";
 import { SECOND_MS } from "../../../shared/time.ts";
 import type { Settings } from "../../settings.ts";
+import type { Acceleration } from "../samples.ts";
 import { withBoard } from "./board.ts";
 import { aborted, type Driver, type Feed } from "./driver.ts";
 import { readMax30102 } from "./max30102.ts";
@@ -48,15 +49,15 @@ function watchAcceleration(board: Board, controller: string, onProblem: (problem
   const five: typeof import("johnny-five") = createRequire(import.meta.url)("johnny-five");
   const options = { controller, board, range: 4 };
   const accelerometer = new five.Accelerometer(options);
-  let lengthsG: number[] = [];
+  let readingsG: Acceleration[] = [];
   let feltMs = performance.now();
   accelerometer.on("data", () => {
-    lengthsG = [...lengthsG.slice(-100), Math.hypot(accelerometer.x, accelerometer.y, accelerometer.z)];
+    readingsG = [...readingsG.slice(-100), [accelerometer.x, accelerometer.y, accelerometer.z]];
   });
-  return (samples: number): number[] | undefined => {
-    const recentG = lengthsG.length > 1 ? lengthsG.slice(1) : lengthsG;
-    if (lengthsG.length > 1 && Math.max(...recentG) > MIN_GRAVITY_G) feltMs = performance.now();
-    lengthsG = lengthsG.slice(-1);
+  return (samples: number): Acceleration[] | undefined => {
+    const recentG = readingsG.length > 1 ? readingsG.slice(1) : readingsG;
+    if (readingsG.length > 1 && recentG.some((axes) => Math.hypot(...axes) > MIN_GRAVITY_G)) feltMs = performance.now();
+    readingsG = readingsG.slice(-1);
     const isSilent = performance.now() - feltMs > ACCELEROMETER_STALL_MS;
     onProblem(isSilent ? `the ${controller} gives no data` : null);
     if (isSilent || recentG.length === 0) return undefined;
