@@ -38,10 +38,11 @@ const FRAME_RATES = [1, 2, 5];
 /** In nats a minute. */
 const PRICES = {
   room: { camera: 0.004, framePerSecond: 0.001, microphone: 0.001 },
-  worn: { camera: 0.007, framePerSecond: 0.002, microphone: 0.004 },
+  worn: { camera: 0.007, framePerSecond: 0.002, microphone: 0.006 },
 };
 /** A clinician also reads speech time and facial movement, and belief about those grows stale while a sensor rests. */
 const MARKER_NATS_PER_MINUTE = 0.0015;
+const LISTENING_MEMORY_MINUTES = 240;
 const TYPICAL_WORTH = { face: 0.7, voice: 0.4 };
 /** Nothing is asked at night, even with no quiet hours set. */
 const ASKING_HOURS = [8, 22];
@@ -66,7 +67,8 @@ export function attend(mind: MindState, situation: Situation): { mind: MindState
   const inView = inViewAfter(mind.habits, hours);
   const { cameraRestMinutes, microphoneRestMinutes, usuallySpeaking, minutes } = mind.habits;
   // Until it has settled in, it cannot tell what a sensor is worth.
-  const price = minutes < SETTLING_MINUTES ? { camera: 0, framePerSecond: 0, microphone: 0 } : PRICES[placement];
+  const settled = minutes >= SETTLING_MINUTES;
+  const price = settled ? PRICES[placement] : { camera: 0, framePerSecond: 0, microphone: 0 };
 
   let [framesPerSecond, leastG] = [0, 0];
   if (available.camera) {
@@ -77,17 +79,18 @@ export function attend(mind: MindState, situation: Situation): { mind: MindState
       if (expected <= leastG) [framesPerSecond, leastG] = [rate, expected];
     }
   }
-  // Whether they spoke a moment ago is left out, so that the minutes heard stay a fair sample of their speech time.
-  const listen =
-    available.microphone &&
-    price.microphone <=
-      usuallySpeaking * sensorNats(now, "voice", 0, hour)(TYPICAL_WORTH.voice) + staleNats(microphoneRestMinutes);
+  // Resting just after speech would under-count speech time, so the microphone goes by what listening is usually worth.
+  const heardNats = available.microphone ? usuallySpeaking * sensorNats(now, "voice", 0, hour)(TYPICAL_WORTH.voice) : 0;
+  const usualNats = mind.habits.usualListeningNats;
+  const usualListeningNats = usualNats + (heardNats - usualNats) / (settled ? LISTENING_MEMORY_MINUTES : minutes + 1);
+  const listen = available.microphone && price.microphone <= usualListeningNats + staleNats(microphoneRestMinutes);
+  const noted = { ...mind.habits, usualListeningNats };
 
   const mayAsk = situation.mayAsk && hour >= ASKING_HOURS[0] && hour < ASKING_HOURS[1];
-  if (!mayAsk) return { mind, attention: { framesPerSecond, listen, ask: false } };
+  if (!mayAsk) return { mind: { ...mind, habits: noted }, attention: { framesPerSecond, listen, ask: false } };
   const answerChance = available.camera ? 0.3 + 0.7 * inView : 1;
   const nats = answerChance * questionNats(now.valence, hour);
-  const { ask, habits } = considerAsking(mind.habits, nats, situation, day, hour);
+  const { ask, habits } = considerAsking(noted, nats, situation, day, hour);
   return { mind: { ...mind, habits }, attention: { framesPerSecond, listen, ask } };
 }
 

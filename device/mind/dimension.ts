@@ -9,10 +9,9 @@ import {
   LASTING_HOURS,
   learnNoise,
   noiseOf,
-  type Reading,
 } from "./channel.ts";
 import type { ChannelPriors, Readings } from "./evidence.ts";
-import { type Estimate, entry, project, type Sum } from "./gaussian.ts";
+import { type Estimate, entry, type Sum } from "./gaussian.ts";
 import {
   affectSum,
   age,
@@ -134,7 +133,10 @@ export function aged(before: DimensionState, hours: number, settings: MindSettin
   };
 }
 
-/** The generative model of one sensor. On its first use the sensor is added to the state, which must be a copy. */
+/**
+ * The generative model of one sensor: `sum` is what it should read, given all that the others have shown.
+ * On its first use the sensor is added to the state, which must be a copy.
+ */
 export function likelihood(state: DimensionState, name: Channel, context: number, hour: number, prior: ChannelPrior) {
   const { tracker, channels } = state;
   channels[name] ??= initialChannel(prior);
@@ -145,15 +147,6 @@ export function likelihood(state: DimensionState, name: Channel, context: number
   const shift = context > 0 ? quantity(tracker, shiftName(name, context), CONTEXT_SHIFT_VARIANCE) : undefined;
   if (shift !== undefined) sum.push([shift, 1]);
   return { channel, sum, offset, shift };
-}
-
-/** What a sensor should now read, from everything else that is known. */
-export function predictReading(before: DimensionState, name: Channel, how: Omit<Reading, "value">, step: Step) {
-  const [state, prior] = [aged(before, step.hours, step.settings), step.priors[name]];
-  if (!prior) return undefined;
-  const { channel, sum } = likelihood(state, name, how.context, step.hour, prior);
-  const { mean, variance } = project(state.tracker.belief, sum);
-  return { mean, variance: variance + noiseOf(channel, how, prior) };
 }
 
 export function forgetContext(before: DimensionState, name: Channel, context: number): DimensionState {

@@ -11,7 +11,7 @@ export type ChannelPriors = Partial<Record<Channel, ChannelPrior>>;
 
 const prior = (tracks: number, gain: number, noiseVariance: number): ChannelPrior => ({
   tracks,
-  gain: { mean: gain, variance: (gain / 2) ** 2 },
+  gain: { mean: gain, variance: (gain / 3) ** 2 },
   offsetVariance: 0.06,
   lastingVariance: 0.02,
   noiseVariance,

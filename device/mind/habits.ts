@@ -19,7 +19,8 @@ export interface Habits {
   /** The local day of the last question, and how many that day has had. */
   askedDay: number;
   askedThatDay: number;
-  /** What a question has lately been worth, in nats. */
+  /** What a question, and a minute of listening, have lately been worth. */
+  usualListeningNats: number;
   usualQuestionNats: number;
 }
 
@@ -34,6 +35,7 @@ export function initialHabits(): Habits {
     askedMs: null,
     askedDay: 0,
     askedThatDay: 0,
+    usualListeningNats: 0,
     usualQuestionNats: 0,
   };
 }

@@ -93,7 +93,8 @@ const mindSchema: z.ZodType<MindState> = z.strictObject({
   lexiconAtMs: time,
   habits: z.strictObject({
     ...fields(chance, "inView", "usuallyInView", "usuallySpeaking"),
-    ...fields(amount, "cameraRestMinutes", "microphoneRestMinutes", "minutes", "askedThatDay", "usualQuestionNats"),
+    ...fields(amount, "cameraRestMinutes", "microphoneRestMinutes", "minutes", "askedThatDay"),
+    ...fields(amount, "usualListeningNats", "usualQuestionNats"),
     askedMs: time,
     askedDay: number,
   }),

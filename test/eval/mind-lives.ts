@@ -21,10 +21,15 @@ export function evaluateLives() {
     // Asleep they give only a pulse, which says nothing of valence.
     const lived = [...simulateLife(variedLife(seed, DAYS), 0)].filter(({ truth }) => truth.awake);
     const chosen = play(lived);
-    const asMany = (day) => chosen.reports.filter((report) => Math.floor(report.day) === day).length;
-    const askAt = randomTimes(lived, asMany, seed);
-    const always = score(play(lived, { askAt }));
-    questions.push({ chosen: score(chosen), random: always });
+    const asked = chosen.minutes.filter((minute) => minute.asked).map(({ truth }) => truth);
+    const asMany = (times) => (day) => times.filter((time) => Math.floor(time.day) === day).length;
+    const askAt = randomTimes(lived, asMany(chosen.reports), seed);
+    const [answered, random] = [askAt, randomTimes(lived, asMany(asked), seed, true)].map((askAt) =>
+      play(lived, { askAt }),
+    );
+    const always = score(answered);
+    // Questions matter most while the mind is still learning, so here all three weeks count.
+    questions.push({ chosen: score(chosen, 0), random: score(random, 0), answered: score(answered, 0) });
     if (comparisons.length < COMPARED) comparisons.push({ always, ...compare(lived, askAt, seed) });
   }
   const of = (run, key) => mean(run in questions[0] ? questions : comparisons, (runs) => runs[run][key]);
@@ -70,12 +75,22 @@ export function evaluateLives() {
     ...sensing("room"),
     ...sensing("worn"),
     against("    as much sensing in random minutes", "atRandom"),
-    {
-      name: `  chosen questions against random ones, ${PEOPLE} people: error`,
-      value: of("chosen", "affect") / of("random", "affect"),
+    ...Object.entries({
+      random: `  chosen questions, ${PEOPLE} people: error against as many at random`,
+      answered: "    against as many answers, at random among moments when present",
+    }).map(([run, name]) => ({
+      name,
+      value: of("chosen", "affect") / of(run, "affect"),
       atMost: 1,
-      baseline: `${errors("chosen")}; random ${errors("random")}`,
+      baseline: `${errors("chosen")}; against ${errors(run)}`,
       decimals: 3,
+    })),
+    {
+      name: "  days for mood to follow a sudden drop of 0.5",
+      value: of("drop", "ours"),
+      atMost: of("drop", "fixed"),
+      baseline: "the limit is with meta-learning off",
+      decimals: 1,
     },
   ];
 }
@@ -91,13 +106,28 @@ function compare(lived, askAt, seed) {
     blind: run({ sensing: () => ({ framesPerSecond: 0, listen: false }) }),
     buttons: run({ answer: "press" }),
     fixed: run({ settings: withoutMetaLearning(DEFAULT_SETTINGS) }),
+    drop: daysToFollowDrop(seed),
     noContexts: run({ alter: (minute) => ({ ...minute, face: { ...minute.face, scene: null } }) }),
   };
 }
 
+/** Until the estimate is within 0.1 of the truth; one that never gets there counts the whole week. */
+function daysToFollowDrop(seed) {
+  const life = variedLife(seed, DAYS);
+  const moodOn = (day) => life.moodOn(day) - (day < LEARNING_DAYS ? 0 : 0.5);
+  const lived = [...simulateLife({ ...life, moodOn }, 0)].filter(({ truth }) => truth.awake);
+  const askAt = randomTimes(lived, () => 3, seed);
+  const [ours, fixed] = [DEFAULT_SETTINGS, withoutMetaLearning(DEFAULT_SETTINGS)].map((settings) => {
+    const { minutes } = play(lived, { askAt, settings });
+    const followed = minutes.find(({ truth, mood }) => truth.day >= LEARNING_DAYS && mood.mean < truth.mood + 0.1);
+    return (followed?.truth.day ?? DAYS) - LEARNING_DAYS;
+  });
+  return { ours, fixed };
+}
+
 /** The belief is scored in minutes with no estimate too, or a sleeping camera would escape its errors. */
-function score({ minutes: all }) {
-  const minutes = all.filter(({ truth }) => truth.day >= LEARNING_DAYS);
+function score({ minutes: all }, firstDay = LEARNING_DAYS) {
+  const minutes = all.filter(({ truth }) => truth.day >= firstDay);
   const inside = ({ truth, affect }) =>
     Math.abs(affect.mean - truth.valence) < INTERVAL_90 * Math.sqrt(affect.variance);
   const seen = minutes

@@ -56,12 +56,12 @@ function evaluateBandit(dataDir) {
       decimals: 3,
     },
     {
-      name: "Our HGF against the reference trajectory: worst error",
-      value: max(reference, (row, i) =>
-        max(["mu2", "sa2", "mu3", "sa3"], (key) => Math.abs(row[key] - filtered[i][key])),
-      ),
-      atMost: 1e-4,
-      decimals: 5,
+      name: "Our HGF against the reference trajectory: worst error, millionths",
+      value:
+        1e6 *
+        max(reference, (row, i) => max(["mu2", "sa2", "mu3", "sa3"], (key) => Math.abs(row[key] - filtered[i][key]))),
+      atMost: 100,
+      decimals: 0,
     },
   ];
 }

@@ -11,10 +11,10 @@ import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 export const START_MS = Date.UTC(2024, 0, 1);
 const FULLY = { framesPerSecond: 5, listen: true };
 
-/** Minutes at which they could answer, drawn at random: `perDay(day)` of them in each day. */
-export function randomTimes(lived, perDay, seed) {
+/** `perDay(day)` minutes of each daytime, drawn at random; only those when they could answer, unless `blindly`. */
+export function randomTimes(lived, perDay, seed, blindly = false) {
   const random = seededRandom(seed);
-  const free = lived.filter(({ truth }) => truth.present && truth.hour >= 8 && truth.hour < 22);
+  const free = lived.filter(({ truth }) => (blindly || truth.present) && truth.hour >= 8 && truth.hour < 22);
   return new Set(
     groups(free, ({ truth }) => Math.floor(truth.day)).flatMap(([day, minutes]) =>
       range(perDay(day)).map(() => minutes.splice(random.index(minutes.length), 1)[0]),
