@@ -59,19 +59,23 @@ describe("self-reports", () => {
   });
 
   test("end the uncalibrated state, and a button counts for less than a slider", () => {
-    const after = (rating) => takeMinute(takeReport(initialMind(), rating, WHEN).mind, minuteAt(0), WHEN).summary;
-    const [button, slider] = [after({ valence: 0.6, arousal: null }), after({ valence: 0.6, arousal: 0 })];
+    const summaryAfter = (rating) =>
+      takeMinute(takeReport(initialMind(), rating, WHEN).mind, minuteAt(0), WHEN).summary;
+    const [button, slider] = [
+      summaryAfter({ valence: 0.6, arousal: null }),
+      summaryAfter({ valence: 0.6, arousal: 0 }),
+    ];
     expect([takeMinute(initialMind(), minuteAt(0), WHEN).summary.calibrated, button.calibrated]).toEqual([false, true]);
     expect(button.valenceSd).toBeGreaterThan(slider.valenceSd);
   });
 });
 
 test("a questionnaire moves mood, and the anxiety one moves arousal too", () => {
-  const after = (form, total) =>
+  const summaryAfter = (form, total) =>
     takeMinute(takeQuestionnaire(initialMind(), { form, total }, WHEN), minuteAt(0), WHEN).summary;
-  expect(after("phq9", 22).moodValence).toBeLessThan(after("phq9", 2).moodValence - 0.3);
-  expect(after("phq9", 22).moodArousal).toBe(after("phq9", 2).moodArousal);
-  expect(after("gad7", 18).moodArousal).toBeGreaterThan(after("gad7", 2).moodArousal + 0.05);
+  expect(summaryAfter("phq9", 22).moodValence).toBeLessThan(summaryAfter("phq9", 2).moodValence - 0.3);
+  expect(summaryAfter("phq9", 22).moodArousal).toBe(summaryAfter("phq9", 2).moodArousal);
+  expect(summaryAfter("gad7", 18).moodArousal).toBeGreaterThan(summaryAfter("gad7", 2).moodArousal + 0.05);
 });
 
 test("a poor picture counts for less, and EEG enters as any other channel", () => {
@@ -111,7 +115,7 @@ describe("contexts", () => {
 
   test("exercise is not arousal, but a racing heart at rest is", () => {
     expect(named(live({ days: 3, exerciseHour: 10 }).minutes, "exercise")).toBeGreaterThan(0.9);
-    const after = (motionG) =>
+    const summaryAfter = (motionG) =>
       range(20).reduce(
         ({ mind }, i) => {
           const minute = minuteAt(i, { bpm: i < 10 ? 70 : 130 });
@@ -120,9 +124,9 @@ describe("contexts", () => {
         },
         { mind: initialMind() },
       ).summary;
-    expect(after(0.4)).toMatchObject({ context: "exercise", arousal: expect.closeTo(0, 1) });
-    expect(after(0.02).context).toBe("usual");
-    expect(after(0.02).arousal).toBeGreaterThan(0.3);
+    expect(summaryAfter(0.4)).toMatchObject({ context: "exercise", arousal: expect.closeTo(0, 1) });
+    expect(summaryAfter(0.02).context).toBe("usual");
+    expect(summaryAfter(0.02).arousal).toBeGreaterThan(0.3);
   });
 });
 
