@@ -3,8 +3,10 @@ import { createRequire } from "node:module";
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { PULSE_RATE_HZ } from "./device/sensors/limits.ts";
 import { SOURCE_FORMS } from "./device/sensors/live/sources.ts";
+import { TABLE_NAMES } from "./gateway/export/dictionary.ts";
 import { ROLES, serviceDataDir } from "./provisioning/services.ts";
 import { openTerminal } from "./provisioning/terminal.ts";
+import { ROLES as ACCOUNT_ROLES, SCOPE_NAMES } from "./shared/access.ts";
 
 const terminal = openTerminal();
 
@@ -65,7 +67,21 @@ program
   .description("Make a dashboard account, or reset one, and print its new password.")
   .addOption(data("gateway"))
   .option("--name <NAME>", "the account", filled, "admin")
+  .addOption(
+    new Option("--role <ROLE>", "a new account is a clinician, unless it is named admin").choices(ACCOUNT_ROLES),
+  )
   .action(async (options) => (await import("./gateway/commands.ts")).runPassword(options, terminal));
+
+program
+  .command("token")
+  .description("Make a token for the HTTP API, and print it. It can do no more than its account.")
+  .addOption(data("gateway"))
+  .requiredOption("--label <TEXT>", "what it is for; the audit log shows this", filled)
+  .addOption(new Option("--scope <SCOPE...>", "what it may do").choices(SCOPE_NAMES).makeOptionMandatory())
+  .option("--name <NAME>", "the account that owns it", filled, "admin")
+  .option("--person <ID>", "only this person")
+  .option("--days <N>", "how long it lasts", within(1, 730, "whole number"), 90)
+  .action(async (options) => (await import("./gateway/commands.ts")).runToken(options, terminal));
 
 const provision = program.command("provision").description("Enrol, list and revoke devices, and install the services.");
 const fleet = () => import("./provisioning/fleet-commands.ts");
@@ -187,9 +203,10 @@ program
 
 program
   .command("export")
-  .description("Print the stored summaries. Works while the gateway runs.")
+  .description("Print what is stored, as a table or a FHIR R4 Bundle. Works while the gateway runs.")
   .addOption(data("gateway"))
-  .addOption(new Option("--format <FORMAT>", "what to print").choices(["csv"]).default("csv"))
+  .addOption(new Option("--format <FORMAT>", "what to print").choices(["csv", "fhir"]).default("csv"))
+  .addOption(new Option("--table <TABLE>", "which CSV table; summaries when left out").choices(TABLE_NAMES))
   .option("--person <ID>", "only this person")
   .action(async (options) => (await import("./gateway/commands.ts")).runExport(options, terminal));
 

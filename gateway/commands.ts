@@ -1,41 +1,112 @@
+import { userInfo } from "node:os";
+import { type Role, SCOPES_OF, type Scope } from "../shared/access.ts";
 import { InsulaError } from "../shared/errors.ts";
 import type { Terminal } from "../shared/terminal.ts";
+import { DAY_MS, systemClock } from "../shared/time.ts";
 import { exportCsv } from "./export/csv.ts";
-import { resetPassword } from "./store/accounts.ts";
-import { hasPerson } from "./store/people.ts";
-import { openStore } from "./store/store.ts";
+import type { TableName } from "./export/dictionary.ts";
+import { exportBundle } from "./export/fhir/bundle.ts";
+import { addAccount, findAccount, setPassword, setRole } from "./store/accounts.ts";
+import { audit } from "./store/audit.ts";
+import { hasPerson, listPeople, PERSON_ID } from "./store/people.ts";
+import { openStore, type Store } from "./store/store.ts";
+import { issueToken } from "./store/tokens.ts";
 
-export async function runExport(
-  { data, person }: { data: string; person?: string },
-  terminal: Terminal,
-): Promise<void> {
+interface Where {
+  data: string;
+  person?: string;
+}
+
+async function withStore({ data, person }: Where, work: (store: Store) => Promise<void>): Promise<void> {
   const store = await openStore(data);
   try {
-    if (person !== undefined && !(await hasPerson(store, person))) {
+    if (person !== undefined && !(await hasPerson(store, person)))
       throw new InsulaError(
         "bad-setting",
         `${data} holds no person "${person}"`,
         "Check --person against the dashboard",
       );
-    }
-    let characters = 0;
-    for await (const text of exportCsv(store, person)) {
-      await terminal.print(text);
-      characters += text.length;
-      terminal.progress(`${(characters / 1e6).toFixed(0)} MB written`);
-    }
+    await work(store);
   } finally {
     await store.destroy();
   }
 }
 
-export async function runPassword({ data, name }: { data: string; name: string }, terminal: Terminal): Promise<void> {
-  const store = await openStore(data);
-  try {
-    const password = await resetPassword(store, name);
-    terminal.log(`The new password of "${name}", shown only this once:`);
+function note(store: Store, action: string, personId: string | null = null): Promise<void> {
+  return audit(store, {
+    atMs: systemClock.utcMs(),
+    account: `system user ${process.getuid?.() ?? userInfo().username}`,
+    via: "command line",
+    action,
+    personId,
+  });
+}
+
+export function runExport(
+  options: Where & { format: "csv" | "fhir"; table?: TableName },
+  terminal: Terminal,
+): Promise<void> {
+  const { format, table = "summaries", person } = options;
+  if (format === "fhir" && options.table)
+    throw new InsulaError("bad-setting", "A FHIR Bundle has no tables", "Leave out --table, or use --format csv");
+  return withStore(options, async (store) => {
+    const people = table === "dictionary" ? [] : await listPeople(store, { onlyPersonId: person });
+    for (const { id } of people)
+      await note(store, format === "csv" ? `Exported ${table} as CSV` : "Exported a FHIR Bundle", id);
+    let characters = 0;
+    for await (const text of format === "csv"
+      ? exportCsv(store, table, people)
+      : exportBundle(store, people, systemClock.utcMs())) {
+      await terminal.print(text);
+      characters += text.length;
+      terminal.progress(`${(characters / 1e6).toFixed(0)} MB written`);
+    }
+  });
+}
+
+export function runPassword(
+  { data, name, role }: Where & { name: string; role?: Role },
+  terminal: Terminal,
+): Promise<void> {
+  if (!PERSON_ID.test(name))
+    throw new InsulaError(
+      "bad-setting",
+      `--name ${JSON.stringify(name)} cannot be used`,
+      "Give 1 to 64 printable characters, with no space at either end",
+    );
+  return withStore({ data }, async (store) => {
+    const isNew = await addAccount(store, name, role ?? (name === "admin" ? "admin" : "clinician"));
+    if (role) await setRole(store, name, role);
+    const password = await setPassword(store, name);
+    const held = (await findAccount(store, name))?.role;
+    await note(store, `${isNew ? "Made" : "Reset"} the account ${name} (${held})`);
+    if (isNew && held === "clinician")
+      terminal.log("A clinician sees only the people whom they add or an admin assigns. For another role, use --role.");
+    terminal.log(`The new password of "${name}" (${held}), shown only this once:`);
     await terminal.print(`${password}\n`);
-  } finally {
-    await store.destroy();
-  }
+  });
+}
+
+export function runToken(
+  options: Where & { name: string; label: string; scope: Scope[]; days: number },
+  terminal: Terminal,
+): Promise<void> {
+  const { name, label, scope: scopes, days, person: personId } = options;
+  return withStore(options, async (store) => {
+    if (name === "admin") await addAccount(store, name, "admin");
+    const account = await findAccount(store, name);
+    if (!account) throw new InsulaError("bad-setting", `There is no account "${name}"`, "Make it with insula password");
+    const beyond = scopes.find((scope) => !SCOPES_OF[account.role].includes(scope));
+    if (beyond)
+      throw new InsulaError(
+        "bad-setting",
+        `A ${account.role} may not have the scope ${beyond}`,
+        "Give --name another account",
+      );
+    const grant = { purpose: "api", account: name, label, scopes, personId, lifeMs: days * DAY_MS } as const;
+    const token = await issueToken(store, grant, systemClock.utcMs());
+    await note(store, `Made a token for ${name}`, personId);
+    terminal.log(`Send it as "Authorization: Bearer TOKEN". It lasts ${days} days, and is shown only this once:`);
+    await terminal.print(`${token}\n`);
+  });
 }

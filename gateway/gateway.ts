@@ -7,8 +7,10 @@ import type { Clock } from "../shared/time.ts";
 import { createServer } from "./api/server.ts";
 import { type DeviceSideOptions, serveDevices } from "./broker/devices.ts";
 import { ingest } from "./ingest/ingest.ts";
-import { issueToken } from "./store/accounts.ts";
+import { startWatch } from "./insight/watch.ts";
+import { addAccount } from "./store/accounts.ts";
 import { populationOf, type Store } from "./store/store.ts";
+import { issueToken } from "./store/tokens.ts";
 
 export interface GatewayOptions {
   store: Store;
@@ -25,7 +27,7 @@ export interface GatewayOptions {
 export interface Gateway {
   dashboardUrl: string;
   mqttUrl: string;
-  signInLink(lifeMs: number): Promise<string>;
+  signInLink(lifeMs: number, account?: string): Promise<string>;
   stop(): Promise<void>;
 }
 
@@ -43,7 +45,7 @@ export async function startGateway({
   const population = await populationOf(store);
   // Health data never crosses a network in the clear.
   const isLoopback = /^(localhost|127(\.\d+){3}|::1)$/.test(host);
-  const server = await createServer(store, clock, isLoopback ? undefined : credentials);
+  const name = host === "0.0.0.0" || host === "::" ? hostname() : isIPv6(host) ? `[${host}]` : host;
   const broker = await serveDevices({
     store,
     clock,
@@ -56,20 +58,24 @@ export async function startGateway({
   }).catch((error) => {
     throw cannotListen(error, host, mqttPort, "--mqtt-port");
   });
+  const mqttUrl = `mqtts://${name}:${broker.port}`;
+  const server = await createServer({ store, clock, log, mqttUrl }, isLoopback ? undefined : credentials);
   await server.listen({ host, port: httpPort }).catch(async (error) => {
     await broker.stop();
     throw cannotListen(error, host, httpPort, "--http-port");
   });
+  const watch = startWatch(store, clock, log);
 
-  const name = host === "0.0.0.0" || host === "::" ? hostname() : isIPv6(host) ? `[${host}]` : host;
   const dashboardUrl = `${isLoopback ? "http" : "https"}://${name}:${(server.server.address() as AddressInfo).port}`;
   return {
     dashboardUrl,
-    mqttUrl: `mqtts://${name}:${broker.port}`,
-    signInLink: async (lifeMs) =>
-      `${dashboardUrl}/login?token=${await issueToken(store, "link", "admin", clock.utcMs(), lifeMs)}`,
+    mqttUrl,
+    signInLink: async (lifeMs, account = "admin") => {
+      if (account === "admin") await addAccount(store, account, "admin");
+      return `${dashboardUrl}/login?token=${await issueToken(store, { purpose: "link", account, lifeMs }, clock.utcMs())}`;
+    },
     stop: async () => {
-      await Promise.all([broker.stop(), server.close()]);
+      await Promise.all([broker.stop(), server.close(), watch.stop()]);
     },
   };
 }

@@ -21,6 +21,8 @@ export const carePlanSchema = z.strictObject({
   questionsPerDay: z.int().min(0).max(12),
   /** Null is never. */
   questionnaireEveryDays: z.strictObject({ phq9: everyDays, gad7: everyDays }),
+  /** Whether the companion may lead paced breathing. The person must turn it on too. */
+  leading: z.boolean().default(false),
   crisisText: z.string().trim().min(1).max(1000),
 });
 
@@ -32,6 +34,7 @@ export const DEFAULT_CARE_PLAN: CarePlan = {
   quietHours: null,
   questionsPerDay: 3,
   questionnaireEveryDays: { phq9: 14, gad7: 14 },
+  leading: false,
   crisisText:
     "Nobody is watching your answers live. If you may harm yourself, call your local emergency number or your care team now.",
 };

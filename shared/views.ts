@@ -1,48 +1,196 @@
-// What the gateway's API answers with, and the dashboard draws.
-import type { GapCause } from "./gaps.ts";
+// What the gateway's API answers with, and the dashboard draws. The OpenAPI document is made from these.
+import { z } from "zod";
+import { ROLES, SCOPE_NAMES } from "./access.ts";
+import { carePlanSchema } from "./care-plan.ts";
+import { healthSchema } from "./health.ts";
+import { questionnaireSchema } from "./questionnaires.ts";
+import { MEASURES, SENSES } from "./totals.ts";
 
-export const SENSES = ["face", "speech", "pulse"] as const;
-export type Sense = (typeof SENSES)[number];
+const ms = z.number().describe("Milliseconds since 1970, UTC");
+const day = z.int().describe("Days since 1 January 1970, on the person's own calendar");
+const maybe = z.number().nullable();
 
-export const RANGES = ["hour", "day", "week", "month", "all"] as const;
-export type RangeName = (typeof RANGES)[number];
+export const agreementSchema = z.object({
+  verdict: z.enum(["still-learning", "tracks", "does-not-track"]),
+  days: z.int().describe("Recent days with both self-reports and sensor evidence"),
+  reports: z.int(),
+  error: maybe.describe("Root mean square error of the estimate made before each self-report"),
+  errorFromReports: maybe.describe("The same, had earlier self-reports alone been used"),
+});
 
-export interface Spread {
-  mean: number;
-  sd: number;
-}
+export const baselineSchema = z.object({ mean: z.number(), sd: z.number(), fromDay: day, toDay: day, days: z.int() });
 
-export interface Coverage {
-  seconds: number;
-  /** The cause given by most of the minutes that gave one. */
-  gap: GapCause | null;
-}
+export const courseSchema = z.object({
+  basis: z.enum(["self-reports", "self-reports-and-sensors"]),
+  evidenceDays: z.int().describe("Whole days with evidence since the baseline began"),
+  baseline: baselineSchema.nullable().describe("Null while it is still being learned"),
+  lastWeekMean: maybe,
+  change: z.object({ direction: z.enum(["lower", "higher"]), sinceDay: day, mean: z.number() }).nullable(),
+});
 
-/** A stretch of time that has at least one summary. */
-export interface Bucket {
-  startMs: number;
-  summarisedSeconds: number;
-  mood: Spread | null;
-  affectValence: number | null;
-  moodArousal: Spread | null;
-  affectArousal: number | null;
-  heartRateBpm: number | null;
-  coverage: Record<Sense, Coverage>;
-}
+export const alertSchema = z.object({
+  id: z.string(),
+  personId: z.string(),
+  kind: z.enum(["self-harm", "lower", "higher", "silent"]),
+  text: z.string(),
+  raisedMs: ms,
+  endedMs: ms.nullable().describe("When a silent device was heard again"),
+  acknowledgedBy: z.string().nullable(),
+  acknowledgedMs: ms.nullable(),
+  note: z.string().nullable(),
+});
 
-export interface Person {
-  id: string;
-  simulated: boolean;
-  /** Of the newest summary; null before the first. */
-  latest: { startMs: number; zone: string; calibrated: boolean; clockTrusted: boolean; source: string } | null;
-  /** The newest estimate, which may be older than the newest summary. */
-  mood: (Spread & { atMs: number }) | null;
-  setAsideRecords: number;
-}
+export const scoredSchema = z.object({
+  ...questionnaireSchema.shape,
+  id: z.string(),
+  atMs: ms,
+  enteredBy: z.string().nullable().describe("Null when the person answered on their device"),
+  total: maybe,
+  band: z.string().nullable(),
+});
 
-export interface Timeline {
-  fromMs: number;
-  toMs: number;
-  bucketMs: number;
-  buckets: Bucket[];
-}
+const lastScore = scoredSchema.pick({ atMs: true, total: true, band: true }).extend({ before: maybe }).nullable();
+
+export const rosterRowSchema = z.object({
+  id: z.string(),
+  name: z.string().nullable(),
+  simulated: z.boolean(),
+  need: z.enum(["today", "watch", "none"]),
+  reasons: z.array(z.string()).describe("The weightiest first"),
+  zone: z.string(),
+  agreement: agreementSchema,
+  course: courseSchema,
+  curve: z.object({ lastDay: day, evidence: z.array(maybe), mood: z.array(maybe) }).describe("The last six weeks"),
+  scores: z.object({ phq9: lastScore, gad7: lastScore }),
+  firstMs: ms.nullable(),
+  lastMs: ms.nullable().describe("The end of the newest data"),
+  latest: z
+    .object({ startMs: ms, calibrated: z.boolean(), clockTrusted: z.boolean(), source: z.string() })
+    .nullable()
+    .describe("Of the newest summary"),
+});
+
+export const equipmentSchema = z.object({
+  personId: z.string(),
+  simulated: z.boolean(),
+  connected: z.boolean(),
+  measuring: z.boolean(),
+  state: z.string().describe("Whether it is measuring, or why not, in words"),
+  heardMs: ms.nullable(),
+  receivedShare: maybe.describe("Summaries received against those expected, over the last seven days"),
+  sensors: z.array(z.object({ sense: z.enum(SENSES), state: z.enum(["working", "off", "trouble"]), text: z.string() })),
+  troubles: z.array(z.string()),
+  alert: alertSchema.nullable().describe("While the device is silent"),
+  health: healthSchema.nullable(),
+  devices: z.array(
+    z.object({
+      deviceId: z.string(),
+      state: z.enum(["active", "replaced", "revoked"]),
+      startedMs: ms,
+      certifiedUntilMs: ms,
+    }),
+  ),
+});
+
+export const markSchema = z.object({
+  id: z.string().nullable().describe("Null unless it can be deleted"),
+  kind: z.enum(["note", "visit", "medication", "baseline", "care", "device"]),
+  atMs: ms,
+  text: z.string(),
+  author: z.string().nullable(),
+});
+
+export const personSchema = rosterRowSchema.extend({
+  alerts: z.array(alertSchema),
+  questionnaires: z.array(scoredSchema).describe("Oldest first"),
+  marks: z.array(markSchema).describe("Newest first"),
+  consent: z.enum(["given", "withdrawn", "not-asked"]),
+  carePlan: carePlanSchema,
+  planAppliedMs: ms.nullable().describe("When the device took up this revision of the plan"),
+  clinicians: z.array(z.string()),
+  equipment: equipmentSchema,
+});
+
+export const bucketSchema = z.object({
+  startMs: ms,
+  endMs: ms,
+  summarisedS: z.number(),
+  reports: z.int(),
+  means: z.partialRecord(z.enum(MEASURES), z.number()).describe("What was not observed is left out"),
+  coverage: z.record(z.enum(SENSES), z.record(z.string(), z.number())).describe("Seconds observed, or lost by cause"),
+});
+
+export const timelineSchema = z.object({
+  fromMs: ms,
+  toMs: ms,
+  step: z.enum(["minute", "10 minutes", "hour", "day", "week"]),
+  buckets: z.array(bucketSchema).describe("A stretch with no record has no bucket"),
+  whole: bucketSchema.describe("All of the buckets together"),
+  stateMinutes: z.record(z.string(), z.number()).describe("Minutes in each state of the person's lexicon"),
+  reports: z.array(z.object({ atMs: ms, valence: z.number() })).describe("Empty when the step is a day or longer"),
+});
+
+export const RHYTHMS = ["valence", "arousal", "heartRateBpm", "face", "speech", "pulse"] as const;
+
+export const rhythmSchema = z.object({
+  days: z.array(
+    z.object({
+      day,
+      values: z.array(maybe).describe("For each local hour: a mean, or for a sense the share observed"),
+      gaps: z.array(z.string().nullable()).describe("For each hour, the main cause of its gaps; null with no summary"),
+    }),
+  ),
+});
+
+export const forecastsSchema = z.array(
+  z.object({ atMs: ms, valence: z.number(), predicted: z.number(), sd: z.number(), fromReports: z.number() }),
+);
+
+export const meSchema = z.object({
+  name: z.string(),
+  role: z.enum(ROLES),
+  scopes: z.array(z.enum(SCOPE_NAMES)),
+  hasPassword: z.boolean(),
+  simulated: z.boolean(),
+});
+
+export const accountSchema = meSchema.pick({ name: true, role: true, hasPassword: true }).extend({ people: z.int() });
+
+export const tokenSchema = z.object({
+  id: z.string(),
+  account: z.string(),
+  label: z.string(),
+  scopes: z.array(z.enum(SCOPE_NAMES)),
+  personId: z.string().nullable().describe("The one person whom it may see"),
+  expiresMs: ms,
+});
+
+export const auditEntrySchema = z.object({
+  atMs: ms,
+  account: z.string(),
+  via: z.string().describe("The dashboard, the command line, or a token"),
+  action: z.string(),
+  personId: z.string().nullable(),
+});
+
+export const webhookSchema = z.object({ url: z.string().nullable(), waiting: z.int(), problem: z.string().nullable() });
+
+export type Agreement = z.infer<typeof agreementSchema>;
+export type Baseline = z.infer<typeof baselineSchema>;
+export type Course = z.infer<typeof courseSchema>;
+export type Alert = z.infer<typeof alertSchema>;
+export type Scored = z.infer<typeof scoredSchema>;
+export type RosterRow = z.infer<typeof rosterRowSchema>;
+export type Equipment = z.infer<typeof equipmentSchema>;
+export type Mark = z.infer<typeof markSchema>;
+export type Person = z.infer<typeof personSchema>;
+export type Bucket = z.infer<typeof bucketSchema>;
+export type Timeline = z.infer<typeof timelineSchema>;
+export type RhythmName = (typeof RHYTHMS)[number];
+export type Rhythm = z.infer<typeof rhythmSchema>;
+export type Forecasts = z.infer<typeof forecastsSchema>;
+export type Me = z.infer<typeof meSchema>;
+export type Account = z.infer<typeof accountSchema>;
+export type Token = z.infer<typeof tokenSchema>;
+export type AuditEntry = z.infer<typeof auditEntrySchema>;
+export type Webhook = z.infer<typeof webhookSchema>;

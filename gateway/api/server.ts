@@ -4,36 +4,71 @@ import cookie from "@fastify/cookie";
 import helmet from "@fastify/helmet";
 import rateLimit from "@fastify/rate-limit";
 import staticFiles from "@fastify/static";
-import fastify, { type FastifyInstance } from "fastify";
-import { z } from "zod";
+import fastify, { type FastifyError, type FastifyInstance } from "fastify";
+import { validatorCompiler } from "fastify-type-provider-zod";
 import type { Credentials } from "../../shared/bundle.ts";
-import type { Clock } from "../../shared/time.ts";
-import { RANGES } from "../../shared/views.ts";
-import { describePerson, roster } from "../insight/roster.ts";
-import { timeline } from "../insight/timeline.ts";
-import { hasPerson } from "../store/people.ts";
-import type { Store } from "../store/store.ts";
-import { addSignInRoutes, signedInAccount } from "./sign-in.ts";
+import { InsulaError, messageOf } from "../../shared/errors.ts";
+import { addAccountRoutes } from "./accounts.ts";
+import { addAlertRoutes } from "./alerts.ts";
+import { addCareRoutes } from "./care.ts";
+import { type Api, type Context, Refusal } from "./context.ts";
+import { addDeviceRoutes } from "./devices.ts";
+import { addExportRoutes } from "./exports.ts";
+import { addFhirRoutes, FHIR_JSON, operationOutcome } from "./fhir.ts";
+import { addGuard } from "./guard.ts";
+import { describeApi } from "./openapi.ts";
+import { addPeopleRoutes } from "./people.ts";
+import { addSignInRoutes } from "./sign-in.ts";
 
-const rangeSchema = z.object({ range: z.enum(RANGES).default("all") });
-
-type OnePerson = { Params: { id: string } };
+const ROUTES = [
+  addPeopleRoutes,
+  addCareRoutes,
+  addAlertRoutes,
+  addDeviceRoutes,
+  addExportRoutes,
+  addFhirRoutes,
+  addAccountRoutes,
+];
 
 /** The dashboard and its API; over HTTPS when given credentials. */
-export async function createServer(store: Store, clock: Clock, credentials?: Credentials): Promise<FastifyInstance> {
+export async function createServer(context: Context, credentials?: Credentials): Promise<FastifyInstance> {
   const app = fastify({
     https: credentials ? { cert: credentials.certificatePem, key: credentials.keyPem } : null,
     forceCloseConnections: true,
+    bodyLimit: 100_000,
     routerOptions: { maxParamLength: 1000 },
   });
+  app.setValidatorCompiler(validatorCompiler);
+  // Answers are typed by their schemas already, and tests check them; checking each again would double its time.
+  app.setSerializerCompiler(() => (answer) => JSON.stringify(answer));
+  app.setErrorHandler((error: FastifyError, request, reply) => {
+    const status = error instanceof InsulaError ? 400 : (error.statusCode ?? 500);
+    if (status >= 500) context.log(`${request.method} ${request.routeOptions.url} failed (${messageOf(error)}).`);
+    const message = status >= 500 ? "The gateway failed at this. Its log says why." : error.message;
+    reply.removeHeader("content-disposition").code(status);
+    if (request.url.startsWith("/api/fhir")) return reply.type(FHIR_JSON).send(operationOutcome(status, message));
+    return reply.type("application/json").send({ message });
+  });
+
   const self = ["'self'"];
   await app.register(helmet, {
     contentSecurityPolicy: {
       useDefaults: false,
-      directives: { defaultSrc: self, baseUri: self, formAction: self, frameAncestors: ["'none'"] },
+      directives: {
+        defaultSrc: self,
+        baseUri: self,
+        formAction: self,
+        objectSrc: ["'none'"],
+        frameAncestors: ["'none'"],
+      },
     },
     // With our own authority, this header would lock out a browser that has not imported it yet.
     strictTransportSecurity: false,
+  });
+  // A strict cookie is still sent by a page on another port or subdomain of the same site.
+  app.addHook("onRequest", async ({ method, headers }) => {
+    if (method !== "GET" && method !== "HEAD" && (headers["sec-fetch-site"] ?? "same-origin") !== "same-origin")
+      throw new Refusal(403, "Another site may not make changes here.");
   });
   await app.register(cookie);
   await app.register(rateLimit, { global: false });
@@ -42,26 +77,17 @@ export async function createServer(store: Store, clock: Clock, credentials?: Cre
     wildcard: false,
   });
   app.get("/healthz", async () => ({ ready: true }));
-  addSignInRoutes(app, store, clock);
-  await app.register(async (api) => addDataRoutes(api, store, clock), { prefix: "/api" });
+  addSignInRoutes(app as Api, context);
+  await app.register(
+    async (api: Api) => {
+      addGuard(api, context);
+      await describeApi(api);
+      api.setNotFoundHandler(async () => {
+        throw new Refusal(404, "There is no such route.");
+      });
+      for (const addRoutes of ROUTES) addRoutes(api, context);
+    },
+    { prefix: "/api" },
+  );
   return app;
-}
-
-function addDataRoutes(api: FastifyInstance, store: Store, clock: Clock): void {
-  api.addHook("onRequest", async (request, reply) => {
-    reply.header("cache-control", "no-store");
-    if (!(await signedInAccount(store, clock, request))) return reply.code(401).send({ message: "Sign in first." });
-    const { id } = request.params as { id?: string };
-    if (id !== undefined && !(await hasPerson(store, id)))
-      return reply.code(404).send({ message: "There is no such person." });
-  });
-  api.setNotFoundHandler((_, reply) => reply.code(404).send({ message: "There is no such route." }));
-
-  api.get("/people", () => roster(store));
-  api.get<OnePerson>("/people/:id", ({ params }) => describePerson(store, params.id));
-  api.get<OnePerson>("/people/:id/timeline", ({ params, query }, reply) => {
-    const range = rangeSchema.safeParse(query).data?.range;
-    if (!range) return reply.code(400).send({ message: `range must be one of ${RANGES.join(", ")}.` });
-    return timeline(store, params.id, range, clock.utcMs());
-  });
 }

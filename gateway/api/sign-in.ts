@@ -1,44 +1,61 @@
-import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import type { FastifyReply } from "fastify";
 import { z } from "zod";
-import { type Clock, HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
-import { accountOfToken, isPassword, issueToken, revokeToken } from "../store/accounts.ts";
-import type { Store } from "../store/store.ts";
+import { HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
+import { ATTEMPTS_PER_NAME, findAccount, tryPassword } from "../store/accounts.ts";
+import { audit } from "../store/audit.ts";
+import { endSession, holderOf, issueToken } from "../store/tokens.ts";
+import { type Api, type Context, Refusal } from "./context.ts";
 
-const COOKIE = "insula_session";
+export const SESSION_COOKIE = "insula_session";
 const SESSION_MS = 12 * HOUR_MS;
-const ATTEMPTS = { max: 10, timeWindow: MINUTE_MS };
+const ATTEMPTS_PER_ADDRESS = { max: 10, timeWindow: MINUTE_MS };
 
-const credentialsSchema = z.object({ name: z.string().max(200), password: z.string().max(200) });
+const credentialsSchema = z.object({ name: z.string().trim().max(200), password: z.string().max(200) });
 const linkSchema = z.object({ token: z.string() });
 
-export function signedInAccount(store: Store, clock: Clock, request: FastifyRequest): Promise<string | undefined> {
-  return accountOfToken(store, "session", request.cookies[COOKIE] ?? "", clock.utcMs());
+export async function startSession({ store, clock }: Context, reply: FastifyReply, account: string): Promise<void> {
+  const token = await issueToken(store, { purpose: "session", account, lifeMs: SESSION_MS }, clock.utcMs());
+  reply.setCookie(SESSION_COOKIE, token, { path: "/", httpOnly: true, sameSite: "strict", secure: "auto" });
 }
 
-export function addSignInRoutes(app: FastifyInstance, store: Store, clock: Clock): void {
-  async function startSession(reply: FastifyReply, account: string): Promise<void> {
-    const token = await issueToken(store, "session", account, clock.utcMs(), SESSION_MS);
-    reply.setCookie(COOKIE, token, { path: "/", httpOnly: true, sameSite: "strict", secure: "auto" });
-  }
+export async function checkPassword({ store, clock }: Context, name: string, password: string): Promise<boolean> {
+  const outcome = await tryPassword(store, name, password, clock.utcMs());
+  if (outcome !== "locked") return outcome === "right";
+  throw new Refusal(
+    429,
+    `Too many wrong passwords for this name. Wait ${ATTEMPTS_PER_NAME.withinMs / MINUTE_MS} minutes, or ask an admin to reset it.`,
+  );
+}
+
+export function addSignInRoutes(app: Api, context: Context): void {
+  const { store, clock } = context;
+  const record = (account: string, action: string) =>
+    audit(store, { atMs: clock.utcMs(), account, via: "dashboard", action, personId: null });
 
   app.get("/login", async (request, reply) => {
     const token = linkSchema.safeParse(request.query).data?.token ?? "";
-    const account = await accountOfToken(store, "link", token, clock.utcMs());
-    if (account) await startSession(reply, account);
-    return reply.redirect(account || !token ? "/" : "/?link=expired");
+    const holder = await holderOf(store, "link", token, clock.utcMs());
+    if (holder) {
+      await startSession(context, reply, holder.account);
+      await record(holder.account, "Signed in with a link");
+    }
+    return reply.redirect(holder || !token ? "/" : "/?link=expired");
   });
 
-  app.post("/login", { config: { rateLimit: ATTEMPTS } }, async (request, reply) => {
-    const credentials = credentialsSchema.safeParse(request.body).data;
-    if (!credentials || !(await isPassword(store, credentials.name, credentials.password))) {
-      return reply.code(401).send({ message: "That name and password do not match." });
+  app.post("/login", { config: { rateLimit: ATTEMPTS_PER_ADDRESS } }, async (request, reply) => {
+    const { name = "", password = "" } = credentialsSchema.safeParse(request.body).data ?? {};
+    if (!(await checkPassword(context, name, password))) {
+      // An unknown name may be a password typed in the wrong box.
+      if (await findAccount(store, name)) await record(name, "A wrong password was tried");
+      throw new Refusal(401, "That name and password do not match.");
     }
-    await startSession(reply, credentials.name);
+    await startSession(context, reply, name);
+    await record(name, "Signed in");
     return reply.code(204).send();
   });
 
   app.post("/logout", async (request, reply) => {
-    await revokeToken(store, request.cookies[COOKIE] ?? "");
-    return reply.clearCookie(COOKIE).code(204).send();
+    await endSession(store, request.cookies[SESSION_COOKIE] ?? "");
+    return reply.clearCookie(SESSION_COOKIE).code(204).send();
   });
 }

@@ -1,42 +1,69 @@
-import { useEffect, useState } from "preact/hooks";
+import { createContext } from "preact";
+import { useContext, useEffect, useState } from "preact/hooks";
+import type { Me } from "../../shared/views.ts";
 
 const REFRESH_MS = 10_000;
+const CHANGED = "insula-changed";
+const UNREACHABLE = "The gateway does not answer.";
 
 export const SIGNED_OUT = "insula-signed-out";
 
+export const Viewer = createContext(null as unknown as Me);
+export const useMe = () => useContext(Viewer);
+
 export interface Loaded<Data> {
   data?: Data;
+  /** Of a list, over all its pages. */
+  total?: number;
   problem?: string;
 }
 
-export const UNREACHABLE = "The gateway does not answer.";
-
 /** Keeps one API answer fresh. Old data stays on show while a refresh fails, with the problem beside it. */
-export function useApi<Data>(path: string): Loaded<Data> {
-  const [loaded, setLoaded] = useState<Loaded<Data> & { path?: string }>({});
+export function useApi<Data>(path: string, refreshMs = REFRESH_MS): Loaded<Data> {
+  const [loaded, setLoaded] = useState<Loaded<Data>>({});
   useEffect(() => {
-    const leaving = new AbortController();
-    const fail = (problem: string) =>
-      setLoaded((old) => ({ data: old.path === path ? old.data : undefined, path, problem }));
+    let asking = new AbortController();
     async function load() {
+      asking.abort();
+      asking = new AbortController();
+      const { signal } = asking;
       try {
-        const response = await fetch(`/api${path}`, { signal: leaving.signal });
+        const response = await fetch(`/api${path}`, { signal });
         const answer = await response.json();
-        if (response.ok) setLoaded({ data: answer, path });
+        if (response.ok) setLoaded({ data: answer, total: Number(response.headers.get("x-total-count")) });
         else if (response.status === 401) dispatchEvent(new Event(SIGNED_OUT));
-        else fail(answer.message);
+        else setLoaded({ problem: answer.message });
       } catch {
-        if (!leaving.signal.aborted) fail(`${UNREACHABLE} What is shown may be out of date.`);
+        if (!signal.aborted)
+          setLoaded((old) => ({ ...old, problem: `${UNREACHABLE} What is shown may be out of date.` }));
       }
     }
     load();
-    const timer = setInterval(() => document.hidden || load(), REFRESH_MS);
+    const timer = setInterval(() => document.hidden || load(), refreshMs);
+    addEventListener(CHANGED, load);
     return () => {
-      leaving.abort();
+      asking.abort();
       clearInterval(timer);
+      removeEventListener(CHANGED, load);
     };
-  }, [path]);
+  }, [path, refreshMs]);
   return loaded;
 }
 
+/** Makes a change, after which everything on the page loads again. Throws the gateway's reason for refusing. */
+export async function send<Answer = void>(
+  method: "POST" | "PUT" | "DELETE",
+  path: string,
+  body: object = {},
+): Promise<Answer> {
+  const request = { method, headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(path, request).catch(() => Promise.reject(new Error(`${UNREACHABLE} Try again.`)));
+  const answer = response.status === 204 ? undefined : await response.json();
+  if (!response.ok) throw new Error(answer.message.replace(/^body\/(\S+) /, "$1: "));
+  dispatchEvent(new Event(CHANGED));
+  return answer;
+}
+
 export const personPath = (id: string) => `/people/${encodeURIComponent(id)}`;
+export const personApi = (id: string, rest = "") => `/api${personPath(id)}${rest}`;
+export const personLink = (id: string, tab = "") => `#${personPath(id)}${tab && `/${tab}`}`;

@@ -1,41 +1,136 @@
-import { render } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import { SIGNED_OUT } from "./api.ts";
-import { PersonPage } from "./person.tsx";
-import { Roster } from "./roster.tsx";
-import { SignIn } from "./sign-in.tsx";
+import { type ComponentChildren, render } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Me } from "../../shared/views.ts";
+import { SIGNED_OUT, send, useApi, Viewer } from "./api.ts";
+import { Alerts } from "./pages/alerts.tsx";
+import { Devices } from "./pages/devices.tsx";
+import { Roster } from "./pages/roster.tsx";
+import { Settings } from "./pages/settings.tsx";
+import { SignIn } from "./pages/sign-in.tsx";
+import { Problem } from "./parts/bits.tsx";
+import { PersonPage } from "./person/page.tsx";
 
-const personInAddress = () => new URLSearchParams(location.hash.slice(1)).get("person");
+const SECTIONS = { people: "People", alerts: "Alerts", devices: "Devices", settings: "Settings" };
+
+function readAddress(): string[] {
+  try {
+    return location.hash.split("/").slice(1).map(decodeURIComponent);
+  } catch {
+    return [];
+  }
+}
 
 function App() {
-  const [personId, setPersonId] = useState(personInAddress);
-  const [signedOut, setSignedOut] = useState(false);
+  const [isSignedOut, setSignedOut] = useState(false);
+  useEffect(() => addEventListener(SIGNED_OUT, () => setSignedOut(true)), []);
+  return isSignedOut ? (
+    <Frame>
+      <SignIn onSignedIn={() => setSignedOut(false)} />
+    </Frame>
+  ) : (
+    <SignedIn />
+  );
+}
+
+function SignedIn() {
+  const { data: me, problem } = useApi<Me>("/me", 60_000);
+  const [[asked, id = "", tab = ""], setAddress] = useState(readAddress);
   useEffect(() => {
-    addEventListener("hashchange", () => setPersonId(personInAddress()));
-    addEventListener(SIGNED_OUT, () => setSignedOut(true));
+    const follow = () => setAddress(readAddress());
+    addEventListener("hashchange", follow);
+    return () => removeEventListener("hashchange", follow);
   }, []);
+  if (!me)
+    return (
+      <Frame>
+        <Problem text={problem} />
+      </Frame>
+    );
 
-  async function signOut() {
-    await fetch("/logout", { method: "POST" });
-    setSignedOut(true);
-  }
+  const sections = Object.entries(SECTIONS).slice(me.scopes.includes("health:read") ? 0 : 2);
+  const [section] = sections.find(([name]) => name === asked) ?? sections[0];
+  const pages: Record<string, ComponentChildren> = {
+    people: id ? <PersonPage key={id} {...{ id, tab }} /> : <Roster />,
+    alerts: <Alerts />,
+    devices: <Devices />,
+    settings: <Settings tab={id} />,
+  };
+  const signOut = () => send("POST", "/logout").then(() => dispatchEvent(new Event(SIGNED_OUT)));
+  const bar = (
+    <>
+      <nav aria-label="Main">
+        {sections.map(([name, title]) => (
+          <a key={name} href={`#/${name}`} aria-current={name === section ? "page" : undefined}>
+            {title}
+          </a>
+        ))}
+      </nav>
+      <span class="me">{me.name}</span>
+      <button type="button" class="small" onClick={signOut}>
+        Sign out
+      </button>
+    </>
+  );
+  return (
+    <Viewer.Provider value={me}>
+      <Frame
+        bar={bar}
+        page={section === "people" ? id : section}
+        notice={me.simulated ? "Simulated data. No real person is shown here." : undefined}
+      >
+        {!me.hasPassword && !me.simulated && section !== "settings" && (
+          <p class="notice screen-only">
+            You came in by a link that will expire. <a href="#/settings">Set a password</a> to keep your way in.
+          </p>
+        )}
+        {pages[section]}
+      </Frame>
+    </Viewer.Provider>
+  );
+}
 
-  const page = personId === null ? <Roster /> : <PersonPage id={personId} key={personId} />;
+function Frame({
+  bar,
+  notice,
+  page,
+  children,
+}: {
+  bar?: ComponentChildren;
+  notice?: string;
+  page?: string;
+  children: ComponentChildren;
+}) {
+  const main = useRef<HTMLElement>(null);
+  // As after a page load, the keyboard and screen readers start from the top of the new page.
+  useEffect(() => {
+    if (page === undefined) return;
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [page]);
   return (
     <>
       <header>
-        <a class="brand" href="/#">
-          <img src="/icon.svg" alt="" width="26" height="26" />
-          Insula
-        </a>
-        {!signedOut && (
-          <button type="button" onClick={signOut}>
-            Sign out
-          </button>
-        )}
+        <div class="bar">
+          <a class="brand" href="#/">
+            <img src="/icon.svg" alt="" width="26" height="26" />
+            Insula
+          </a>
+          {bar}
+        </div>
+        {notice && <p class="simulation">{notice}</p>}
       </header>
-      <main>{signedOut ? <SignIn onSignedIn={() => setSignedOut(false)} /> : page}</main>
-      <footer>A research instrument for review after the fact. It does not diagnose, and nobody is alerted.</footer>
+      <main ref={main} tabIndex={-1}>
+        {children}
+      </main>
+      <footer>
+        A research instrument for review after the fact. It does not diagnose, and it is not for emergencies.
+      </footer>
+      <svg class="unseen" aria-hidden="true">
+        <pattern id="hatching" width="5" height="5" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
+          <rect width="5" height="5" fill="white" />
+          <rect width="1" height="5" fill="#c3ccd3" />
+        </pattern>
+      </svg>
     </>
   );
 }

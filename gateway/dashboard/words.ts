@@ -1,14 +1,28 @@
+import { dayName, dayOf, isoDate } from "../../shared/days.ts";
 import { clamp, INTERVAL_90, signed } from "../../shared/numbers.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
-import type { Spread } from "../../shared/views.ts";
+import type { Agreement, Course, Mark } from "../../shared/views.ts";
 
-export function interval({ mean, sd }: Spread): [low: number, high: number] {
+export const VERDICTS: Record<Agreement["verdict"], string> = {
+  "still-learning": "Still learning",
+  tracks: "Tracks this person",
+  "does-not-track": "Does not track this person",
+};
+
+export const MARKS: Record<Mark["kind"], string> = {
+  medication: "Medication",
+  visit: "Visit",
+  note: "Note",
+  baseline: "Baseline",
+  care: "Care",
+  device: "Device",
+};
+
+export function interval(mean: number, sd: number): [low: number, high: number] {
   return [clamp(mean - INTERVAL_90 * sd, -1, 1), clamp(mean + INTERVAL_90 * sd, -1, 1)];
 }
 
-export function intervalText(spread: Spread): string {
-  return interval(spread).map(signed).join(" to ");
-}
+export const intervalText = (mean: number, sd: number) => interval(mean, sd).map(signed).join(" to ");
 
 export function ago(ms: number): string {
   const elapsedMs = Date.now() - ms;
@@ -23,10 +37,35 @@ export function ago(ms: number): string {
   return new Intl.RelativeTimeFormat("en").format(-Math.round(elapsedMs / unitMs), unit);
 }
 
-export function dateAndTime(ms: number, timeZone: string): string {
-  return new Date(ms).toLocaleString("en-GB", { timeZone, dateStyle: "medium", timeStyle: "short" });
-}
+/** With no zone, in the reader's own. */
+export const dateAndTime = (ms: number, timeZone?: string) =>
+  new Date(ms).toLocaleString("en-GB", { timeZone, dateStyle: "medium", timeStyle: "short" });
+export const date = (ms: number, timeZone?: string) =>
+  new Date(ms).toLocaleDateString("en-GB", { timeZone, dateStyle: "medium" });
+export const todayIn = (zone: string) => isoDate(dayOf(Date.now(), zone));
 
 export function percent(share: number): string {
   return share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * Math.min(1, share))}%`;
+}
+
+export const counted = (count: number, one: string, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
+export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export function courseHeadline({ baseline, change }: Course): string {
+  if (change) return `${capitalised(change.direction)} since ${dayName(change.sinceDay)}`;
+  return baseline ? "No lasting change" : "Still learning";
+}
+
+export function courseDetail({ baseline, change, lastWeekMean, evidenceDays }: Course): string {
+  if (!baseline) return `A baseline takes three weeks; ${counted(evidenceDays, "day")} of evidence so far.`;
+  if (change) return `${signed(change.mean)} on average, against a baseline of ${signed(baseline.mean)}.`;
+  return `${lastWeekMean === null ? "No evidence" : signed(lastWeekMean)} this week; the baseline is ${signed(baseline.mean)}.`;
+}
+
+export function agreementDetail({ verdict, days, error, errorFromReports }: Agreement): string {
+  if (verdict === "still-learning" || error === null || !errorFromReports)
+    return `${counted(days, "day")} compared so far. Alerts use self-reports only.`;
+  if (verdict === "tracks")
+    return `Sensors cut the error in foretelling self-reports by ${percent(1 - error / errorFromReports)}.`;
+  return "Sensors add nothing clear. Alerts use self-reports only.";
 }

@@ -1,38 +1,95 @@
 import Papa from "papaparse";
-import { type Summary, summarySchema } from "../../shared/summary.ts";
-import type { Store } from "../store/store.ts";
+import { isoDate } from "../../shared/days.ts";
+import { SENSES } from "../../shared/totals.ts";
+import { alertsOf } from "../insight/alerts.ts";
+import { takeAllArrivals } from "../insight/assess.ts";
+import { questionnairesOf } from "../insight/questionnaires.ts";
+import { toBucket } from "../insight/timeline.ts";
+import { FEWEST_MINUTES, reportsIn } from "../insight/totals.ts";
+import { entriesOf } from "../store/entries.ts";
+import type { Subject } from "../store/people.ts";
+import { populationOf, type Store } from "../store/store.ts";
+import { DICTIONARY, type TableName } from "./dictionary.ts";
+import { ALL_TIME, summaryPages } from "./summaries.ts";
 
-const PAGE_ROWS = 2000;
-const SUMMARY_FIELDS = Object.keys(summarySchema.shape) as (keyof Summary)[];
-const FIELDS = ["person", "start", ...SUMMARY_FIELDS, "zone", "clockTrusted", "source", "modelVersion"] as const;
+type Row = Record<string, unknown>;
+
+/** A spreadsheet would run text such as "=1+1", also after spaces or over several lines. */
+const FORMULA = /^(\s*[=+\-@]|[\t\r])/;
 
 const snakeCase = (name: string) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-// A spreadsheet would run a name such as "=1+1".
-const toCsv = (rows: unknown[][]) => `${Papa.unparse(rows, { escapeFormulae: true, newline: "\n" })}\n`;
+const iso = (ms: number) => new Date(ms).toISOString();
+const toCsv = (rows: unknown[][]) => `${Papa.unparse(rows, { escapeFormulae: FORMULA, newline: "\n" })}\n`;
 
-/** One row a summary, by person and then time, in constant memory. */
-export async function* exportCsv(store: Store, personId?: string): AsyncGenerator<string> {
-  yield toCsv([FIELDS.map(snakeCase)]);
-  const rows = store
-    .selectFrom("summaries")
-    .innerJoin("records", "records.id", "recordId")
-    .select(["personId as person", "startMs", ...SUMMARY_FIELDS, "zone", "clockTrusted", "source", "modelVersion"])
-    .$if(personId !== undefined, (query) => query.where("personId", "=", personId ?? ""))
-    .orderBy("personId")
-    .orderBy("startMs")
-    .orderBy("recordId")
-    .stream();
-  let page: unknown[][] = [];
-  for await (const row of rows) {
-    const spelled = {
-      start: new Date(row.startMs).toISOString(),
-      calibrated: Boolean(row.calibrated),
-      clockTrusted: Boolean(row.clockTrusted),
-    };
-    const values = Object.assign(row, spelled);
-    if (page.push(FIELDS.map((field) => values[field])) < PAGE_ROWS) continue;
-    yield toCsv(page);
-    page = [];
+/** Each gives one person's rows, in time order, a page at a time. */
+const ROWS: Record<Exclude<TableName, "dictionary">, (store: Store, personId: string) => AsyncGenerator<Row[]>> = {
+  async *summaries(store, personId) {
+    for await (const page of summaryPages(store, personId)) {
+      yield page.map((row) =>
+        Object.assign(row, {
+          start: iso(row.startMs),
+          calibrated: Boolean(row.calibrated),
+          clockTrusted: Boolean(row.clockTrusted),
+        }),
+      );
+    }
+  },
+  async *days(store, personId) {
+    await takeAllArrivals(store, personId);
+    const days = await store.selectFrom("days").selectAll().where("personId", "=", personId).orderBy("day").execute();
+    yield days.map((day) => {
+      const { means, coverage, summarisedS } = toBucket({ ...day, totals: JSON.parse(day.totals) }, FEWEST_MINUTES);
+      const seconds = Object.fromEntries(SENSES.map((sense) => [`${sense}Seconds`, coverage[sense].observed ?? 0]));
+      return { ...means, ...day, ...seconds, date: isoDate(day.day), summarisedSeconds: summarisedS };
+    });
+  },
+  async *reports(store, personId) {
+    yield (await reportsIn(store, personId, ALL_TIME)).map(
+      ({ atMs, zone, report: { predicted, predictedFromReports, ...rating } }) => ({
+        ...rating,
+        time: iso(atMs),
+        zone,
+        predicted: predicted.valence,
+        predictedSd: predicted.sd,
+        predictedFromReports: predictedFromReports.valence,
+        predictedFromReportsSd: predictedFromReports.sd,
+      }),
+    );
+  },
+  async *questionnaires(store, personId) {
+    yield (await questionnairesOf(store, personId)).map((form) => ({
+      ...form,
+      ...Object.fromEntries(form.answers.map((answer, i) => [`item_${i + 1}`, answer])),
+      time: iso(form.atMs),
+    }));
+  },
+  async *notes(store, personId) {
+    const notes = (await entriesOf(store, personId)).filter(({ kind }) => kind !== "questionnaire");
+    yield notes.reverse().map((note) => ({ ...note, time: iso(note.atMs) }));
+  },
+  async *alerts(store, personId) {
+    yield (await alertsOf(store, personId)).reverse().map((alert) => ({
+      ...alert,
+      time: iso(alert.raisedMs),
+      acknowledged: alert.acknowledgedMs && iso(alert.acknowledgedMs),
+    }));
+  },
+};
+
+export async function* exportCsv(store: Store, table: TableName, people: Subject[]): AsyncGenerator<string> {
+  const fields = Object.keys(DICTIONARY[table]);
+  yield toCsv([fields.map(snakeCase)]);
+  if (table === "dictionary") {
+    for (const [name, columns] of Object.entries(DICTIONARY))
+      yield toCsv(Object.entries(columns).map(([field, [unit, meaning]]) => [name, snakeCase(field), unit, meaning]));
+    return;
   }
-  if (page.length > 0) yield toCsv(page);
+  const simulated = (await populationOf(store)) === "simulated";
+  for (const { id: person } of people) {
+    for await (const page of ROWS[table](store, person)) {
+      const cell = (row: Row, field: string) =>
+        field === "person" ? person : field === "simulated" ? simulated : row[field];
+      if (page.length > 0) yield toCsv(page.map((row) => fields.map((field) => cell(row, field))));
+    }
+  }
 }

@@ -12,6 +12,8 @@ import {
   toRanges,
 } from "../../shared/messages.ts";
 import { type Body, RECORD_KINDS, type RecordKind } from "../../shared/records.ts";
+import { noteArrival } from "../store/arrivals.ts";
+import { bulkInsert } from "../store/bulk.ts";
 import { assignmentOf } from "../store/devices.ts";
 import { changeConsent } from "../store/people.ts";
 import type { Population, Tables } from "../store/schema.ts";
@@ -57,8 +59,9 @@ export async function ingest(
       setAside.push({ deviceId, storeId, sequence, bootId, receivedMs, problem: result, json: JSON.stringify(record) });
   }
   await store.transaction().execute(async (transaction) => {
-    if (accepted.length > 0)
-      await fileBodies(transaction, assignment.personId, await insertNew(transaction, accepted, receivedMs));
+    const filed = await insertNew(transaction, accepted, receivedMs);
+    await fileBodies(transaction, assignment.personId, filed);
+    await noteArrival(transaction, assignment.personId, filed, receivedMs);
     if (setAside.length > 0)
       await transaction
         .insertInto("setAside")
@@ -84,19 +87,20 @@ function read(record: Unread, { id, replacedMs }: Tables["assignments"]): Accept
   return body.success ? ({ ...envelope, body: body.data } as Accepted) : firstIssue(body.error);
 }
 
-async function insertNew(transaction: Store, accepted: Accepted[], receivedMs: number): Promise<Filed[]> {
-  const inserted = await transaction
+const insertEnvelopes = bulkInsert((store, rows: Omit<Tables["records"], "id">[]) =>
+  store
     .insertInto("records")
-    .values(
-      accepted.map(({ body, ...envelope }) => ({
-        ...envelope,
-        clockTrusted: Number(envelope.clockTrusted),
-        receivedMs,
-      })),
-    )
+    .values(rows)
     .onConflict((row) => row.doNothing())
-    .returning(["id", "sequence", "bootId"])
-    .execute();
+    .returning(["id", "sequence", "bootId"]),
+);
+const insertSummaries = bulkInsert((store, rows: Tables["summaries"][]) => store.insertInto("summaries").values(rows));
+
+async function insertNew(transaction: Store, accepted: Accepted[], receivedMs: number): Promise<Filed[]> {
+  const inserted = await insertEnvelopes(
+    transaction,
+    accepted.map(({ body, ...envelope }) => ({ ...envelope, clockTrusted: Number(envelope.clockTrusted), receivedMs })),
+  );
   const keyOf = ({ sequence, bootId }: Pick<Envelope, "sequence" | "bootId">) => `${sequence} ${bootId}`;
   const newIds = new Map(inserted.map((row) => [keyOf(row), row.id]));
   return accepted.flatMap((record) => {
@@ -111,10 +115,10 @@ async function fileBodies(transaction: Store, personId: string, records: Filed[]
   const events: Tables["events"][] = [];
   for (const { kind, body, recordId, utcMs } of records) {
     if (kind === "summary")
-      summaries.push({ ...body, calibrated: Number(body.calibrated), recordId, personId, startMs: utcMs });
+      summaries.push(Object.assign(body, { calibrated: Number(body.calibrated), recordId, personId, startMs: utcMs }));
     else events.push({ recordId, personId, kind, utcMs, json: JSON.stringify(body) });
     if (kind === "consent") await changeConsent(transaction, personId, (known) => joinConsent(known, body));
   }
-  if (summaries.length > 0) await transaction.insertInto("summaries").values(summaries).execute();
+  await insertSummaries(transaction, summaries);
   if (events.length > 0) await transaction.insertInto("events").values(events).execute();
 }

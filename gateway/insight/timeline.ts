@@ -1,108 +1,170 @@
-import { greatest, groups, rollups, sum } from "d3-array";
-import { sql } from "kysely";
-import { round } from "../../shared/numbers.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
-import type { Bucket, Coverage, RangeName, Sense, Spread, Timeline } from "../../shared/views.ts";
+import { greatest, group, groups, range } from "d3-array";
+import { dayOfHour } from "../../shared/days.ts";
+import { round, roundOrNull } from "../../shared/numbers.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
+import {
+  addSummary,
+  MEASURES,
+  meanOf,
+  noTotals,
+  SENSES,
+  type Sense,
+  sumTotals,
+  type Totals,
+  weightOf,
+} from "../../shared/totals.ts";
+import type { Bucket, Forecasts, Rhythm, RhythmName, Timeline } from "../../shared/views.ts";
+import type { Span } from "../store/arrivals.ts";
 import type { Store } from "../store/store.ts";
+import { FEWEST_MINUTES, hoursOfDays, reportsIn, summariesIn } from "./totals.ts";
 
-const RANGE_MS: Record<RangeName, number> = {
-  hour: HOUR_MS,
-  day: DAY_MS,
-  week: 7 * DAY_MS,
-  month: 30 * DAY_MS,
-  all: Infinity,
+/** The longest span that each step is used for. */
+const STEPS: [Timeline["step"], number][] = [
+  ["minute", 6 * HOUR_MS],
+  ["10 minutes", 36 * HOUR_MS],
+  ["hour", 16 * DAY_MS],
+  ["day", 400 * DAY_MS],
+];
+/** These are not counted in minutes, so a thin day keeps them. */
+const NEVER_THIN = ["reportValence", "squaredError", "squaredErrorFromReports", "evidenceValence"];
+const RHYTHM_SENSE: Record<RhythmName, Sense> = {
+  valence: "face",
+  arousal: "pulse",
+  heartRateBpm: "pulse",
+  face: "face",
+  speech: "speech",
+  pulse: "pulse",
 };
-const BUCKET_MINUTES = [1, 5, 10, 30, 60, 120, 360, 720, 1440];
-const MAX_BUCKETS = 400;
 
-const AVERAGED = [
-  "moodValence",
-  "moodValenceSd",
-  "valence",
-  "moodArousal",
-  "moodArousalSd",
-  "arousal",
-  "heartRateBpm",
-] as const;
-/** A face beside another is present, but is no observation of this person. */
-const OBSERVED = { face: "loneFaceSeconds", speech: "speechSeconds", pulse: "pulseSeconds" } as const;
-const ADDED = ["durationS", ...Object.values(OBSERVED)] as const;
+interface Part {
+  startMs: number;
+  endMs: number;
+  totals: Totals;
+}
 
-type Averaged = (typeof AVERAGED)[number];
-type Part = Awaited<ReturnType<typeof readParts>>[number];
-
-/** One person's summaries in even buckets. A bucket with no summary is left out, and so is a gap. */
-export async function timeline(store: Store, personId: string, range: RangeName, nowMs: number): Promise<Timeline> {
-  const edge = async (order: "asc" | "desc") => {
-    const query = store.selectFrom("summaries").select("startMs").where("personId", "=", personId);
-    return (await query.orderBy("startMs", order).limit(1).executeTakeFirst())?.startMs ?? nowMs;
-  };
-  const [firstMs, lastMs] = [await edge("asc"), await edge("desc")];
-  // A device that has lately gone quiet shows as a gap up to now. Long past data fills the chart instead.
-  const isCurrent = nowMs - lastMs < Math.min(RANGE_MS[range], Math.max(HOUR_MS, lastMs - firstMs));
-  const endMs = Math.max(lastMs + 1, isCurrent ? nowMs - MINUTE_MS : 0);
-  // The time before the first summary is no gap.
-  const spanMs = Math.min(RANGE_MS[range], endMs - firstMs);
-  const minutes = BUCKET_MINUTES.find((size) => spanMs / (size * MINUTE_MS) <= MAX_BUCKETS);
-  const bucketMs = minutes ? minutes * MINUTE_MS : Math.ceil(spanMs / MAX_BUCKETS / DAY_MS) * DAY_MS;
-  const fromMs = Math.floor((endMs - spanMs) / bucketMs) * bucketMs;
-  const parts = await readParts(store, personId, fromMs, bucketMs);
+export async function timeline(store: Store, personId: string, span: Span): Promise<Timeline> {
+  const [fromMs, toMs] = span;
+  const step = STEPS.find(([, longestMs]) => toMs - fromMs <= longestMs)?.[0] ?? "week";
+  const isCoarse = step === "day" || step === "week";
+  const parts = await readParts(store, personId, span, step);
+  const whole = sumTotals(parts.map(({ totals }) => totals));
+  const reports = isCoarse ? [] : await reportsIn(store, personId, span);
   return {
     fromMs,
-    toMs: Math.ceil(endMs / bucketMs) * bucketMs,
-    bucketMs,
-    buckets: groups(parts, ({ bucketStartMs }) => bucketStartMs).map(([startMs, own]) => merge(startMs, own)),
+    toMs,
+    step,
+    buckets: parts.map((part) => toBucket(part, isCoarse ? FEWEST_MINUTES : 0)),
+    whole: toBucket({ startMs: parts.at(0)?.startMs ?? fromMs, endMs: parts.at(-1)?.endMs ?? toMs, totals: whole }, 0),
+    stateMinutes: whole.stateMinutes,
+    reports: reports.map(({ atMs, report }) => ({ atMs, valence: report.valence })),
   };
 }
 
-/** One pass gives sums for each bucket and mix of gap causes. */
-function readParts(store: Store, personId: string, fromMs: number, bucketMs: number) {
-  return store
-    .selectFrom("summaries")
-    .select(["faceGap", "speechGap", "pulseGap"])
-    .select(({ fn, ref }) => [
-      sql<number>`${ref("startMs")} - ${ref("startMs")} % ${sql.lit(bucketMs)}`.as("bucketStartMs"),
-      ...[...ADDED, ...AVERAGED].map((column) => fn.sum<number>(column).as(column)),
-      ...AVERAGED.map((column) => fn.count<number>(column).as(`${column}Count`)),
-    ])
+async function readParts(
+  store: Store,
+  personId: string,
+  [fromMs, toMs]: Span,
+  step: Timeline["step"],
+): Promise<Part[]> {
+  if (step === "minute" || step === "10 minutes") {
+    const stepMs = (step === "minute" ? 1 : 10) * MINUTE_MS;
+    const floor = (ms: number) => Math.floor(ms / stepMs) * stepMs;
+    const rows = await summariesIn(store, personId, [floor(fromMs), toMs]).execute();
+    return groups(rows, ({ startMs }) => floor(startMs)).map(([startMs, own]) => {
+      const totals = noTotals();
+      for (const row of own) addSummary(totals, row);
+      return { startMs, endMs: startMs + stepMs, totals };
+    });
+  }
+  if (step === "hour") {
+    const hours = await store
+      .selectFrom("hours")
+      .select(["startMs", "totals"])
+      .where("personId", "=", personId)
+      .where("startMs", ">", fromMs - HOUR_MS)
+      .where("startMs", "<", toMs)
+      .orderBy("startMs")
+      .execute();
+    return hours.map(({ startMs, totals }) => ({ startMs, endMs: startMs + HOUR_MS, totals: JSON.parse(totals) }));
+  }
+  const days = await store
+    .selectFrom("days")
+    .select(["day", "startMs", "endMs", "totals"])
     .where("personId", "=", personId)
-    .where("startMs", ">=", fromMs)
-    .groupBy(["bucketStartMs", "faceGap", "speechGap", "pulseGap"])
-    .orderBy("bucketStartMs")
+    .where("endMs", ">", fromMs)
+    .where("startMs", "<", toMs)
+    .orderBy("day")
     .execute();
+  // Day 4 was a Monday.
+  return groups(days, ({ day }) => (step === "day" ? day : Math.floor((day - 4) / 7))).map(([, own]) => ({
+    startMs: own[0].startMs,
+    endMs: own[own.length - 1].endMs,
+    totals: sumTotals(own.map(({ totals }) => JSON.parse(totals))),
+  }));
 }
 
-function merge(startMs: number, parts: Part[]): Bucket {
-  const total = (column: Averaged | (typeof ADDED)[number]) => sum(parts, (part) => part[column]);
-  const mean = (column: Averaged) => {
-    const count = sum(parts, (part) => part[`${column}Count`]);
-    return count > 0 ? round(total(column) / count, 3) : null;
-  };
-  // Neighbouring minutes share their error, so the mean of many is no surer than one.
-  const spread = (column: "moodValence" | "moodArousal"): Spread | null => {
-    const [middle, sd] = [mean(column), mean(`${column}Sd`)];
-    return middle === null || sd === null ? null : { mean: middle, sd };
-  };
-  const coverage = (sense: Sense): Coverage => {
-    const withGaps = parts.filter((part) => part[`${sense}Gap`]);
-    const causes = rollups(
-      withGaps,
-      (same) => sum(same, ({ durationS }) => durationS),
-      (part) => part[`${sense}Gap`],
-    );
-    return {
-      seconds: round(total(OBSERVED[sense]), 1),
-      gap: greatest(causes, ([, seconds]) => seconds)?.[0] ?? null,
-    };
-  };
+/** Neighbouring minutes share their error, so the mean of many keeps the mean of their standard deviations. */
+export function toBucket({ startMs, endMs, totals }: Part, fewestMinutes: number): Bucket {
+  const means: Bucket["means"] = {};
+  for (const measure of MEASURES) {
+    const minutes = weightOf(totals, measure) / (measure === "speechShare" ? 60 : 1);
+    const mean = meanOf(totals, measure);
+    if (mean !== null && (minutes >= fewestMinutes || NEVER_THIN.includes(measure))) means[measure] = mean;
+  }
+  const rounded = (sense: Sense) =>
+    Object.fromEntries(Object.entries(totals.coverage[sense]).map(([cause, seconds]) => [cause, round(seconds, 1)]));
   return {
     startMs,
-    summarisedSeconds: round(total("durationS"), 1),
-    mood: spread("moodValence"),
-    affectValence: mean("valence"),
-    moodArousal: spread("moodArousal"),
-    affectArousal: mean("arousal"),
-    heartRateBpm: mean("heartRateBpm"),
-    coverage: { face: coverage("face"), speech: coverage("speech"), pulse: coverage("pulse") },
+    endMs,
+    summarisedS: round(totals.summarisedS, 1),
+    reports: weightOf(totals, "reportValence"),
+    means,
+    coverage: { face: rounded("face"), speech: rounded("speech"), pulse: rounded("pulse") },
   };
+}
+
+/** By the wall clock: the hour that is lived twice in autumn is one cell, and the one skipped in spring is empty. */
+export async function rhythm(
+  store: Store,
+  personId: string,
+  name: RhythmName,
+  firstDay: number,
+  lastDay: number,
+): Promise<Rhythm> {
+  const rows = await hoursOfDays(store, personId, firstDay, lastDay);
+  const hours = group(rows, ({ hour }) => hour);
+  const cell = (hour: number): [value: number | null, gap: string | null] => {
+    const own: Totals[] = hours.get(hour)?.map(({ totals }) => JSON.parse(totals)) ?? [];
+    const totals = own.length === 1 ? own[0] : sumTotals(own);
+    if (totals.summarisedS === 0) return [null, null];
+    const { observed = 0, ...lost } = totals.coverage[RHYTHM_SENSE[name]];
+    const gap = greatest(Object.entries(lost), ([, seconds]) => seconds)?.[0] ?? "observed";
+    const isSense = (each: RhythmName): each is Sense => SENSES.some((sense) => sense === each);
+    return [
+      roundOrNull(
+        isSense(name) ? Math.min(1, (observed * SECOND_MS) / (own.length * HOUR_MS)) : meanOf(totals, name),
+        2,
+      ),
+      gap,
+    ];
+  };
+  const days = range(rows.length > 0 ? Math.max(firstDay, dayOfHour(rows[0].hour)) : lastDay + 1, lastDay + 1);
+  return {
+    days: days.map((day) => {
+      const cells = range(24 * day, 24 * (day + 1)).map(cell);
+      return { day, values: cells.map(([value]) => value), gaps: cells.map(([, gap]) => gap) };
+    }),
+  };
+}
+
+export async function forecasts(store: Store, personId: string, span: Span): Promise<Forecasts> {
+  return (await reportsIn(store, personId, span)).map(
+    ({ atMs, report: { valence, predicted, predictedFromReports } }) => ({
+      atMs,
+      valence: round(valence, 3),
+      predicted: round(predicted.valence, 3),
+      sd: round(predicted.sd, 3),
+      fromReports: round(predictedFromReports.valence, 3),
+    }),
+  );
 }

@@ -1,71 +1,100 @@
-import { createHash, randomBytes, scrypt, timingSafeEqual } from "node:crypto";
-import { promisify } from "node:util";
-import type { Tables } from "./schema.ts";
+import { scrypt, timingSafeEqual } from "node:crypto";
+import type { Role } from "../../shared/access.ts";
+import { MINUTE_MS } from "../../shared/time.ts";
+import type { Account } from "../../shared/views.ts";
+import { digest, secret } from "./secrets.ts";
 import type { Store } from "./store.ts";
 
-type Purpose = Tables["tokens"]["purpose"];
+export const ATTEMPTS_PER_NAME = { most: 10, withinMs: 15 * MINUTE_MS };
 
-const hashPassword = (password: string, salt: string) => promisify(scrypt)(password, salt, 32) as Promise<Buffer>;
-const hashToken = (token: string) => createHash("sha256").update(token).digest("hex");
-const secret = (bytes: number) => randomBytes(bytes).toString("base64url");
+/** One of the costs that OWASP advises, and the one that asks least memory of a small machine. */
+const SCRYPT_COST = { N: 2 ** 13, r: 8, p: 10 };
 
-/** Makes the account if it is new, ends its sessions, and returns its new random password. */
-export async function resetPassword(store: Store, name: string): Promise<string> {
-  const [password, salt] = [secret(15), secret(16)];
-  const hashed = { salt, passwordHash: (await hashPassword(password, salt)).toString("hex") };
-  await store
+const hashPassword = (password: string, salt: string) =>
+  new Promise<Buffer>((resolve, reject) =>
+    scrypt(password.normalize("NFKC"), salt, 32, SCRYPT_COST, (error, hash) => (error ? reject(error) : resolve(hash))),
+  );
+
+export function findAccount(store: Store, name: string) {
+  return store.selectFrom("accounts").selectAll().where("name", "=", name).executeTakeFirst();
+}
+
+/** It has no password yet. Does nothing to an account that is there already, and then answers false. */
+export async function addAccount(store: Store, name: string, role: Role): Promise<boolean> {
+  const { numInsertedOrUpdatedRows } = await store
     .insertInto("accounts")
-    .values({ name, ...hashed })
-    .onConflict((row) => row.column("name").doUpdateSet(hashed))
-    .execute();
-  await store.deleteFrom("tokens").where("account", "=", name).execute();
+    .values({ name, role, salt: secret(16), passwordHash: null })
+    .onConflict((row) => row.doNothing())
+    .executeTakeFirst();
+  return Boolean(numInsertedOrUpdatedRows);
+}
+
+/** Ends the account's sessions and links, lifts its lock, and returns the password. */
+export async function setPassword(store: Store, name: string, password = secret(15)): Promise<string> {
+  const salt = secret(16);
+  const passwordHash = (await hashPassword(password, salt)).toString("hex");
+  await store.updateTable("accounts").set({ salt, passwordHash }).where("name", "=", name).execute();
+  await store.deleteFrom("tokens").where("account", "=", name).where("purpose", "!=", "api").execute();
+  await store.deleteFrom("signInAttempts").where("nameHash", "=", digest(name)).execute();
   return password;
 }
 
-export async function isPassword(store: Store, name: string, password: string): Promise<boolean> {
-  const account = await store.selectFrom("accounts").selectAll().where("name", "=", name).executeTakeFirst();
-  // Hash for an unknown name too, so that the time taken does not tell which names exist.
+export async function setRole(store: Store, name: string, role: Role): Promise<void> {
+  await store.updateTable("accounts").set({ role }).where("name", "=", name).execute();
+  if (role === "technician") await store.deleteFrom("careTeams").where("account", "=", name).execute();
+}
+
+export function removeAccount(store: Store, name: string): Promise<void> {
+  return store.transaction().execute(async (transaction) => {
+    await transaction.deleteFrom("tokens").where("account", "=", name).execute();
+    await transaction.deleteFrom("careTeams").where("account", "=", name).execute();
+    await transaction.deleteFrom("accounts").where("name", "=", name).execute();
+  });
+}
+
+/** An unknown name is treated like any other, so that neither the time taken nor a lock tells which names exist. */
+export async function tryPassword(
+  store: Store,
+  name: string,
+  password: string,
+  nowMs: number,
+): Promise<"right" | "wrong" | "locked"> {
+  const nameHash = digest(name);
+  // Counted before the slow hash, so that guesses made all at once count too.
+  const isLocked = await store.transaction().execute(async (transaction) => {
+    await transaction
+      .deleteFrom("signInAttempts")
+      .where("atMs", "<=", nowMs - ATTEMPTS_PER_NAME.withinMs)
+      .execute();
+    const earlier = await transaction
+      .selectFrom("signInAttempts")
+      .select("atMs")
+      .where("nameHash", "=", nameHash)
+      .execute();
+    if (earlier.length >= ATTEMPTS_PER_NAME.most) return true;
+    await transaction.insertInto("signInAttempts").values({ nameHash, atMs: nowMs }).execute();
+    return false;
+  });
+  if (isLocked) return "locked";
+  const account = await findAccount(store, name);
   const hash = await hashPassword(password, account?.salt ?? "");
-  return account !== undefined && timingSafeEqual(hash, Buffer.from(account.passwordHash, "hex"));
+  if (!account?.passwordHash || !timingSafeEqual(hash, Buffer.from(account.passwordHash, "hex"))) return "wrong";
+  await store.deleteFrom("signInAttempts").where("nameHash", "=", nameHash).execute();
+  return "right";
 }
 
-export async function hasAccounts(store: Store): Promise<boolean> {
-  return Boolean(await store.selectFrom("accounts").select("name").limit(1).executeTakeFirst());
-}
-
-/** Only the token's hash is kept, so a copy of the store lets nobody in. */
-export async function issueToken(
-  store: Store,
-  purpose: Purpose,
-  account: string,
-  nowMs: number,
-  lifeMs: number,
-): Promise<string> {
-  const token = secret(24);
-  await store.deleteFrom("tokens").where("expiresMs", "<=", nowMs).execute();
-  await store
-    .insertInto("tokens")
-    .values({ hash: hashToken(token), purpose, account, expiresMs: nowMs + lifeMs })
+export async function listAccounts(store: Store): Promise<Account[]> {
+  const rows = await store
+    .selectFrom("accounts")
+    .leftJoin("careTeams", "account", "name")
+    .select(({ fn }) => ["name", "role", "passwordHash", fn.count<number>("personId").as("people")])
+    .groupBy(["name", "role", "passwordHash"])
+    .orderBy("name")
     .execute();
-  return token;
+  return rows.map(({ passwordHash, ...account }) => ({ ...account, hasPassword: passwordHash !== null }));
 }
 
-export async function accountOfToken(
-  store: Store,
-  purpose: Purpose,
-  token: string,
-  nowMs: number,
-): Promise<string | undefined> {
-  const row = await store
-    .selectFrom("tokens")
-    .select("account")
-    .where("hash", "=", hashToken(token))
-    .where("purpose", "=", purpose)
-    .where("expiresMs", ">", nowMs)
-    .executeTakeFirst();
-  return row?.account;
-}
-
-export async function revokeToken(store: Store, token: string): Promise<void> {
-  await store.deleteFrom("tokens").where("hash", "=", hashToken(token)).execute();
+/** Whether an admin can sign in without a link. */
+export async function hasAccounts(store: Store): Promise<boolean> {
+  return (await listAccounts(store)).some(({ role, hasPassword }) => role === "admin" && hasPassword);
 }

@@ -1,5 +1,7 @@
+import { randomUUID } from "node:crypto";
 import { type CarePlan, DEFAULT_CARE_PLAN } from "../../shared/care-plan.ts";
 import { type Consent, NOT_ASKED } from "../../shared/consent.ts";
+import type { Tables } from "./schema.ts";
 import type { Store } from "./store.ts";
 
 /** Any printable text, but not only dots, which a browser would read as a path. */
@@ -9,13 +11,21 @@ export async function hasPerson(store: Store, id: string): Promise<boolean> {
   return Boolean(await store.selectFrom("people").select("id").where("id", "=", id).executeTakeFirst());
 }
 
-/** Does nothing to a person who is there already. */
-export async function addPerson(store: Store, id: string, nowMs: number): Promise<void> {
-  await store
+/** Does nothing to a person who is there already, and then answers false. */
+export async function addPerson(store: Store, id: string, nowMs: number, name: string | null = null): Promise<boolean> {
+  const { numInsertedOrUpdatedRows } = await store
     .insertInto("people")
-    .values({ id, addedMs: nowMs, carePlan: JSON.stringify(DEFAULT_CARE_PLAN), consent: JSON.stringify(NOT_ASKED) })
+    .values({
+      id,
+      fhirId: randomUUID(),
+      name,
+      addedMs: nowMs,
+      carePlan: JSON.stringify(DEFAULT_CARE_PLAN),
+      consent: JSON.stringify(NOT_ASKED),
+    })
     .onConflict((row) => row.doNothing())
-    .execute();
+    .executeTakeFirst();
+  return Boolean(numInsertedOrUpdatedRows);
 }
 
 export async function careOf(store: Store, id: string): Promise<{ plan: CarePlan; consent: Consent }> {
@@ -33,4 +43,52 @@ export async function changeConsent(store: Store, id: string, change: (consent: 
 export async function changeCarePlan(store: Store, id: string, plan: Omit<CarePlan, "revision">): Promise<void> {
   const carePlan = JSON.stringify({ ...plan, revision: (await careOf(store, id)).plan.revision + 1 });
   await store.updateTable("people").set({ carePlan }).where("id", "=", id).execute();
+}
+
+export async function renamePerson(store: Store, id: string, name: string | null): Promise<void> {
+  await store.updateTable("people").set({ name }).where("id", "=", id).execute();
+}
+
+export async function cliniciansOf(store: Store, personId: string): Promise<string[]> {
+  const rows = await store
+    .selectFrom("careTeams")
+    .select("account")
+    .where("personId", "=", personId)
+    .orderBy("account")
+    .execute();
+  return rows.map(({ account }) => account);
+}
+
+/** Call in a transaction. */
+export async function assignClinicians(store: Store, personId: string, accounts: string[]): Promise<void> {
+  await store.deleteFrom("careTeams").where("personId", "=", personId).execute();
+  for (const account of new Set(accounts)) await store.insertInto("careTeams").values({ personId, account }).execute();
+}
+
+/** Whom someone may see. With neither limit, everyone. */
+export interface Sight {
+  assignedTo?: string;
+  onlyPersonId?: string;
+}
+
+/** The one gate to people: every list, search and export starts from this query. */
+export function peopleInSight(store: Store, { assignedTo, onlyPersonId }: Sight) {
+  let people = store.selectFrom("people");
+  if (onlyPersonId !== undefined) people = people.where("people.id", "=", onlyPersonId);
+  if (assignedTo === undefined) return people;
+  return people.where(
+    "people.id",
+    "in",
+    store.selectFrom("careTeams").select("personId").where("account", "=", assignedTo),
+  );
+}
+
+export async function isInSight(store: Store, sight: Sight, id: string): Promise<boolean> {
+  return Boolean(await peopleInSight(store, sight).select("id").where("id", "=", id).executeTakeFirst());
+}
+
+export type Subject = Pick<Tables["people"], "id" | "fhirId" | "name">;
+
+export function listPeople(store: Store, sight: Sight): Promise<Subject[]> {
+  return peopleInSight(store, sight).select(["id", "fhirId", "name"]).orderBy("id").execute();
 }

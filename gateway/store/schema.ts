@@ -1,6 +1,8 @@
 import type { Generated } from "kysely";
+import type { Role } from "../../shared/access.ts";
 import type { Envelope } from "../../shared/messages.ts";
 import type { Summary } from "../../shared/summary.ts";
+import type { Alert, AuditEntry } from "../../shared/views.ts";
 
 /** SQLite has no booleans. */
 type Flag = number;
@@ -10,7 +12,17 @@ export type Population = "real" | "simulated";
 export interface Tables {
   facts: { name: "population"; value: Population };
   /** The care plan and the consent are JSON. */
-  people: { id: string; addedMs: number; carePlan: string; consent: string };
+  people: {
+    id: string;
+    /** Stands for the person in FHIR, whose ids cannot hold any text. */
+    fhirId: string;
+    name: string | null;
+    addedMs: number;
+    /** When a record of theirs last arrived. */
+    heardMs: number | null;
+    carePlan: string;
+    consent: string;
+  };
   /** One enrolment of a device for a person. Each enrolment gives the device a new id. */
   assignments: {
     id: string;
@@ -39,6 +51,50 @@ export interface Tables {
     json: string;
     receivedMs: number;
   };
-  accounts: { name: string; salt: string; passwordHash: string };
-  tokens: { hash: string; purpose: "link" | "session"; account: string; expiresMs: number };
+  /** With no password, only a sign-in link opens it. */
+  accounts: { name: string; role: Role; salt: string; passwordHash: string | null };
+  tokens: {
+    hash: string;
+    id: string;
+    purpose: "link" | "session" | "api";
+    account: string;
+    expiresMs: number;
+    label: string;
+    /** Parted by spaces. */
+    scopes: string;
+    personId: string | null;
+  };
+  signInAttempts: { nameHash: string; atMs: number };
+  careTeams: { account: string; personId: string };
+  /** Entries with one id are written once. */
+  audit: AuditEntry & { id: string };
+  webhook: { name: "alerts"; url: string; secret: string; problem: string | null };
+  /** What staff wrote down: notes, visits, medication, questionnaires, baselines and changes of care. */
+  entries: { id: string; personId: string; kind: string; atMs: number; author: string; json: string };
+  /** `key` names the occasion, so that it raises one alert however many gateways see it. */
+  alerts: Alert & { key: string; lastSeenMs: number; webhookDueMs: number | null; webhookTries: number };
+
+  // All below is worked out from the tables above.
+  /** Arrivals that are not yet in the totals and standings. The times are null where no total is touched. */
+  arrivals: { id: Generated<number>; personId: string; fromMs: number | null; toMs: number | null; urgent: Flag };
+  hours: { personId: string; startMs: number; hour: number; zone: string; modelVersion: string; totals: string };
+  days: {
+    personId: string;
+    day: number;
+    startMs: number;
+    endMs: number;
+    /** As the day ended. */
+    zone: string;
+    modelVersion: string;
+    summarisedS: number;
+    reports: number;
+    reportValence: number | null;
+    evidenceValence: number | null;
+    moodValence: number | null;
+    squaredError: number | null;
+    squaredErrorFromReports: number | null;
+    totals: string;
+  };
+  /** Each person's rows in the roster and the list of devices, as JSON, with their places. */
+  standings: { personId: string; need: number; trouble: number; assessedMs: number; row: string; equipment: string };
 }

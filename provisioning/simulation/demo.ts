@@ -3,56 +3,39 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { DateTime } from "luxon";
-import { Device, type Spell } from "../../device/device.ts";
+import { Device } from "../../device/device.ts";
+import type { Minute } from "../../device/perception/minute.ts";
+import { Models } from "../../device/perception/models.ts";
 import { systemZone } from "../../device/sensors/clock.ts";
+import { acknowledge, alertsOf } from "../../gateway/insight/alerts.ts";
+import { assess, bringUpToDate } from "../../gateway/insight/assess.ts";
+import { addAccount } from "../../gateway/store/accounts.ts";
+import { addEntry } from "../../gateway/store/entries.ts";
+import { assignClinicians, changeConsent } from "../../gateway/store/people.ts";
+import type { Store } from "../../gateway/store/store.ts";
+import { consentState, giveConsent } from "../../shared/consent.ts";
+import { dayOf, dayStartMs } from "../../shared/days.ts";
 import { MAX_BATCH_RECORDS } from "../../shared/messages.ts";
 import { clamp } from "../../shared/numbers.ts";
 import type { Terminal } from "../../shared/terminal.ts";
-import { DAY_MS, MINUTE_MS, SECOND_MS, systemClock } from "../../shared/time.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, systemClock } from "../../shared/time.ts";
 import { Site } from "../site.ts";
-import { type Life, liveLife } from "./life.ts";
+import { CAST, type Character, LIVE } from "./cast.ts";
+import { type Happening, happenings } from "./history.ts";
 import { generatedSensors } from "./sensors.ts";
 
 /** A slow machine gets its link all the same, and sees the rest arrive. */
-const LONGEST_WAIT_MS = 15 * SECOND_MS;
-const LINK_LIFE_MS = 30 * DAY_MS;
+const LONGEST_WAIT_MS = 13 * SECOND_MS;
+const LIFE_DAYS = 30;
+const STAFF = { clinician: "simulated-clinician", technician: "simulated-technician" } as const;
 
-const ramp = (from: number, to: number, firstDay: number, days: number) => (day: number) =>
-  from + (to - from) * clamp((day - firstDay) / days, 0, 1);
-
-const LIVE: Life = {
-  id: "simulated-live",
-  seed: 1,
-  days: 14,
-  moodOn: () => 0.2,
-  restingBpm: 68,
-  pitchHz: 120,
-  faceOffset: 0,
-};
-const LIVES: Life[] = [
-  {
-    id: "simulated-decline",
-    seed: 2,
-    days: 21,
-    moodOn: ramp(0.3, -0.5, 8, 8),
-    restingBpm: 76,
-    pitchHz: 200,
-    faceOffset: -0.1,
-    deviceOff: [4, 5.5],
-  },
-  {
-    id: "simulated-recovery",
-    seed: 3,
-    days: 21,
-    moodOn: ramp(-0.5, 0.25, 4, 14),
-    restingBpm: 72,
-    pitchHz: 115,
-    faceOffset: 0.05,
-    pulseSensorLoose: [12, 15],
-  },
-  LIVE,
-];
+interface Stage {
+  store: Store;
+  zone: string;
+  /** History runs to here. It is a minute ago, so that the first live summary is not a minute away. */
+  nowMs: number;
+  signal: AbortSignal;
+}
 
 export async function runDemo({ httpPort }: { httpPort: number }, terminal: Terminal): Promise<void> {
   const stopping = new AbortController();
@@ -64,28 +47,42 @@ export async function runDemo({ httpPort }: { httpPort: number }, terminal: Term
     started.push(() => site.close());
     const gateway = await site.serve({ host: "127.0.0.1", httpPort, mqttPort: 0, log: terminal.log });
     started.push(() => gateway.stop());
+    await addAccount(site.store, STAFF.clinician, "clinician");
+    await addAccount(site.store, STAFF.technician, "technician");
 
     terminal.log(
-      `Playing weeks of life for ${LIVES.length} simulated people. Their data is in ${join(folder, "gateway")} until you stop.`,
+      `Playing weeks of life for ${CAST.length} simulated people. Their data is in ${join(folder, "gateway")} until you stop.`,
     );
-    // The live device starts a minute behind, so that its first summary is not a minute away.
-    const liveFromMs = Math.floor(systemClock.utcMs() / MINUTE_MS - 1) * MINUTE_MS;
-    const histories: Promise<void>[] = [];
-    let live: Promise<unknown> | undefined;
-    for (const life of LIVES) {
-      const bundle = await site.enrol(life.id, gateway.mqttUrl);
-      const device = new Device({ dataDir: join(folder, life.id), bundle, clock: systemClock, log: () => {} });
-      started.push(() => device.stop());
-      const history = playHistory(device, life, liveFromMs, stopping.signal, terminal);
+    const nowMs = Math.floor(systemClock.utcMs() / MINUTE_MS - 1) * MINUTE_MS;
+    const stage: Stage = { store: site.store, zone: systemZone(), nowMs, signal: stopping.signal };
+    const models = new Models();
+    const [histories, lives]: Promise<unknown>[][] = [[], []];
+    const running = new Set<Device>();
+    started.push(() => Promise.all([...running].map((device) => device.stop())));
+    started.push(() => Promise.allSettled(lives));
+    for (const character of CAST) {
+      const bundle = await site.enrol(character.life.id, gateway.mqttUrl);
+      const dataDir = join(folder, character.life.id);
+      const device = new Device({ dataDir, bundle, models, clock: systemClock, log: () => {} });
+      running.add(device);
+      const history = playHistory(stage, character, device);
       histories.push(history);
-      if (life === LIVE) live = history.then(() => runLive(device, liveFromMs, stopping.signal));
+      lives.push(
+        history.then(async (future) => {
+          if (character === LIVE) return senseLive(stage, device);
+          if (!character.silentDays) return liveOn(stage, device, future);
+          running.delete(device);
+          await device.stop();
+        }),
+      );
     }
-    const everything = Promise.all([...histories, live]);
-    started.push(() => everything);
+    const everything = Promise.all(lives);
 
     await Promise.race([Promise.all(histories), everything, setTimeout(LONGEST_WAIT_MS, null, { ref: false })]);
-    await terminal.print(`Dashboard (simulated people): ${await gateway.signInLink(LINK_LIFE_MS)}\n`);
-    terminal.log(`${LIVE.id} keeps running on a generated face, voice and pulse. Stop with Ctrl-C.`);
+    await terminal.print(`Dashboard (simulated people): ${await gateway.signInLink(LIFE_DAYS * DAY_MS)}\n`);
+    for (const [role, account] of Object.entries(STAFF))
+      terminal.log(`As a ${role}: ${await gateway.signInLink(LIFE_DAYS * DAY_MS, account)}`);
+    terminal.log(`${LIVE.life.id} keeps running on a generated face, voice and pulse. Stop with Ctrl-C.`);
     await Promise.race([interrupted, everything]);
   } finally {
     stopping.abort();
@@ -93,37 +90,84 @@ export async function runDemo({ httpPort }: { httpPort: number }, terminal: Term
   }
 }
 
-function spellFrom(startMs: number): Spell {
-  return { startMs, zone: systemZone(), clockTrusted: true, source: "simulated" };
-}
-
+/** Plays the character's weeks up to now through their device, and answers with what happens to them next. */
 async function playHistory(
+  { store, zone, nowMs, signal }: Stage,
+  character: Character,
   device: Device,
-  life: Life,
-  untilMs: number,
-  signal: AbortSignal,
-  terminal: Terminal,
-): Promise<void> {
-  const spell = spellFrom(untilMs - life.days * DAY_MS);
-  const { hour, minute } = DateTime.fromMillis(spell.startMs, { zone: spell.zone });
-  const minutes = [...liveLife(life, hour + minute / 60)];
-  while (minutes.length > 0 && !signal.aborted) {
-    device.record(minutes.splice(0, MAX_BATCH_RECORDS), spell);
-    terminal.progress("Playing the simulated weeks through the mind, the outbox and MQTT");
-    await setImmediate();
+): Promise<Iterable<Happening>> {
+  const { life, habits, notes = [], silentDays = 0 } = character;
+  const startMs = dayStartMs(dayOf(nowMs, zone) - life.days, zone);
+  const untilMs = nowMs - silentDays * DAY_MS;
+  await store.transaction().execute(async (transaction) => {
+    await transaction.updateTable("assignments").set({ startedMs: startMs }).where("personId", "=", life.id).execute();
+    await assignClinicians(transaction, life.id, [STAFF.clinician]);
+    await changeConsent(transaction, life.id, giveConsent);
+    for (const [day, kind, text] of notes)
+      await addEntry(transaction, life.id, STAFF.clinician, startMs + day * DAY_MS + 11 * HOUR_MS, { kind, text });
+  });
+
+  const isOn: typeof habits.isOn = (truth) =>
+    startMs + truth.day * DAY_MS >= nowMs - MINUTE_MS / 2 || habits.isOn(truth);
+  const all = happenings({ ...life, days: life.days + LIFE_DAYS }, { ...habits, isOn }, startMs);
+  let next = all.next();
+  function* until(endMs: number): Generator<Happening> {
+    for (; !next.done && next.value.utcMs < endMs; next = all.next()) yield next.value;
   }
-  if (!signal.aborted) await Promise.race([device.uplink.drained(), once(signal, "abort")]);
+  const minutes: Minute[] = [];
+  for (const happening of until(untilMs)) {
+    if ("minute" in happening && minutes.push(happening.minute) < MAX_BATCH_RECORDS) continue;
+    device.record(minutes.splice(0), { ...contextOf(zone), startMs });
+    if (!("minute" in happening)) give(device, happening, zone);
+    await setImmediate();
+    if (signal.aborted) return [];
+  }
+  device.record(minutes, { ...contextOf(zone), startMs });
+  await Promise.race([device.uplink.drained(), once(signal, "abort")]);
+  // All of it came just now, so the gateway's note of when it last heard a silent device is put back.
+  if (silentDays) await store.updateTable("people").set({ heardMs: untilMs }).where("id", "=", life.id).execute();
+
+  await bringUpToDate(store, life.id, systemClock.utcMs());
+  for (const { id, kind } of await alertsOf(store, life.id)) {
+    if (kind === "higher")
+      await acknowledge(store, id, STAFF.clinician, "The recovery that we hoped for.", systemClock.utcMs());
+  }
+  await assess(store, life.id, systemClock.utcMs());
+  return until(Infinity);
 }
 
-function runLive(device: Device, startMs: number, signal: AbortSignal): Promise<number> {
-  const reach = (atS: number) => {
-    const waitMs = startMs + atS * SECOND_MS - systemClock.utcMs();
-    return (waitMs > 0 ? setTimeout(waitMs, true, { signal }) : setImmediate(true, { signal })).catch(() => false);
-  };
-  // Smiles for a quarter of the time, which reads as about the mood of the weeks before.
+const contextOf = (zone: string) => ({ zone, clockTrusted: true, source: "simulated" }) as const;
+
+function give(device: Device, happening: Happening, zone: string): void {
+  const [context, { utcMs }] = [contextOf(zone), happening];
+  if ("minute" in happening) device.record([{ ...happening.minute, startS: 0 }], { ...context, startMs: utcMs });
+  else if ("rating" in happening) device.report(happening.rating, { ...context, utcMs });
+  else device.questionnaire(happening.answers, { ...context, utcMs });
+}
+
+/** False once the demo is stopping. */
+function reach(utcMs: number, signal: AbortSignal): Promise<boolean> {
+  const waitMs = utcMs - systemClock.utcMs();
+  return (waitMs > 0 ? setTimeout(waitMs, true, { signal }) : setImmediate(true, { signal })).catch(() => false);
+}
+
+const maySense = ({ standing }: Device) => standing?.active && consentState(standing.consent) === "given";
+
+/** Simulated minutes go on in real time. */
+async function liveOn({ zone, signal }: Stage, device: Device, future: Iterable<Happening>): Promise<void> {
+  for (const happening of future) {
+    if (!(await reach(happening.utcMs + MINUTE_MS, signal))) return;
+    if (maySense(device)) give(device, happening, zone);
+  }
+}
+
+async function senseLive({ zone, nowMs, signal }: Stage, device: Device): Promise<void> {
+  const { seed, restingBpm: bpm, pitchHz } = LIVE.life;
+  // Smiles for a quarter of the time, which reads as about the mood of the days before.
   const smileAt = (atS: number) => clamp(2 * Math.sin(atS / 7) - 1.1, 0, 1);
-  return device.sense(
-    generatedSensors({ seed: LIVE.seed, bpm: LIVE.restingBpm, pitchHz: LIVE.pitchHz, smileAt }, reach),
-    spellFrom(startMs),
-  );
+  for (let startMs = nowMs; await reach(startMs, signal); startMs = systemClock.utcMs() + SECOND_MS) {
+    if (!maySense(device)) continue;
+    const isDue = async (atS: number) => (await reach(startMs + atS * SECOND_MS, signal)) && Boolean(maySense(device));
+    await device.sense(generatedSensors({ seed, bpm, pitchHz, smileAt }, isDue), { ...contextOf(zone), startMs });
+  }
 }

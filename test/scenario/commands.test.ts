@@ -104,24 +104,28 @@ test("the demo needs no other program, shows weeks of labelled people, runs one 
   const data = await demo.printed(/\S+gateway(?= until)/);
   const cookie = await cookieFrom(link);
   const api = async (path) => (await fetch(new URL(`/api${path}`, link), { headers: { cookie } })).json();
+  const shownMs = Date.now();
   const people = await vi.waitFor(
     async () => {
-      const [decline, live, recovery] = await api("/people");
-      expect(live.latest.startMs).toBeGreaterThan(Math.max(decline.latest.startMs, recovery.latest.startMs));
-      expect(decline.latest.startMs).toBe(recovery.latest.startMs);
-      return [decline, live, recovery];
+      const byName = Object.fromEntries((await api("/people")).map((row) => [row.id.replace("simulated-", ""), row]));
+      expect(byName.decline.reasons.join()).toMatch(/item 9.*Mood lower/);
+      expect(byName.live.latest.startMs).toBeGreaterThan(shownMs - 60_000);
+      return byName;
     },
-    { timeout: 70_000, interval: 500 },
+    { timeout: 80_000, interval: 500 },
   );
-  expect(people.map(({ simulated, id }) => simulated && id)).toEqual([
-    "simulated-decline",
-    "simulated-live",
-    "simulated-recovery",
+  expect(Object.values(people).map(({ simulated }) => simulated)).toEqual(Array(7).fill(true));
+  expect(Object.keys(people)[0]).toBe("decline");
+  expect(people).toMatchObject({
+    decline: { agreement: { verdict: "tracks" } },
+    recovery: { course: { change: { direction: "higher" } } },
+    "not-tracked": { agreement: { verdict: "does-not-track" } },
+    steady: { course: { change: null } },
+  });
+  expect(await api("/devices?inTrouble=true")).toMatchObject([
+    { personId: "simulated-silent-device", connected: false },
+    { personId: "simulated-broken-sensor", troubles: ["Camera: sensor fault"] },
   ]);
-  const { buckets } = await api("/people/simulated-decline/timeline");
-  const moods = buckets.filter(({ mood }) => mood);
-  expect(moods.at(-1).startMs - moods[0].startMs).toBeGreaterThan(19 * 86_400_000);
-  expect(moods[30].mood.mean - moods.at(-1).mood.mean).toBeGreaterThan(0.5);
 
   const realPerson = [
     "provision",

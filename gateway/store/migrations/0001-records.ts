@@ -7,7 +7,10 @@ export async function createRecords({ schema }: Kysely<unknown>): Promise<void> 
     schema
       .createTable("people")
       .addColumn("id", "text", key)
+      .addColumn("fhirId", "text", (column) => required(column).unique())
+      .addColumn("name", "text")
       .addColumn("addedMs", "bigint", required)
+      .addColumn("heardMs", "bigint")
       .$call(columns("text", required, ["carePlan", "consent"])),
     schema
       .createTable("assignments")

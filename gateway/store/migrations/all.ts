@@ -2,10 +2,12 @@ import type { Migration } from "kysely";
 import { createRecords } from "./0001-records.ts";
 import { createSummaries } from "./0002-summaries.ts";
 import { createAccounts } from "./0003-accounts.ts";
+import { createInsight } from "./0004-insight.ts";
 
 /** Add to the end; never edit one that has been released. */
 export const MIGRATIONS: Record<string, Migration> = {
   "0001-records": { up: createRecords },
   "0002-summaries": { up: createSummaries },
   "0003-accounts": { up: createAccounts },
+  "0004-insight": { up: createInsight },
 };

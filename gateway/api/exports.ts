@@ -1,0 +1,67 @@
+import { Readable } from "node:stream";
+import type { FastifyReply, FastifyRequest } from "fastify";
+import { z } from "zod";
+import { exportCsv } from "../export/csv.ts";
+import { TABLE_NAMES } from "../export/dictionary.ts";
+import { exportBundle } from "../export/fhir/bundle.ts";
+import { listPeople } from "../store/people.ts";
+import { type Api, type Context, Refusal } from "./context.ts";
+import { FHIR_JSON, fhirBase } from "./fhir.ts";
+import { NO_SUCH_PERSON } from "./guard.ts";
+
+const querystring = z.object({ person: z.string().optional().describe("Everyone whom you may see when left out") });
+
+function download(reply: FastifyReply, fileName: string, type: string, text: AsyncGenerator<string>) {
+  return reply
+    .type(type)
+    .header("content-disposition", `attachment; filename="insula-${fileName}"`)
+    .send(Readable.from(text, { objectMode: false }));
+}
+
+export function addExportRoutes(api: Api, { store, clock }: Context): void {
+  async function chosen({ viewer, audited }: FastifyRequest, person: string | undefined) {
+    const people = (await listPeople(store, viewer.sight)).filter(({ id }) => person === undefined || id === person);
+    if (person !== undefined && people.length === 0) throw new Refusal(404, NO_SUCH_PERSON);
+    audited.people = people.map(({ id }) => id);
+    return people;
+  }
+
+  api.get(
+    "/export/csv/:table",
+    {
+      config: { needs: "export" },
+      exposeHeadRoute: false,
+      schema: {
+        summary: "Stream one table as CSV; the dictionary explains every column",
+        params: z.object({ table: z.enum(TABLE_NAMES) }),
+        querystring,
+      },
+    },
+    async (request, reply) => {
+      const { table } = request.params;
+      if (table !== "dictionary") request.audited.action = `Exported ${table} as CSV`;
+      return download(
+        reply,
+        `${table}.csv`,
+        "text/csv; charset=utf-8",
+        exportCsv(store, table, await chosen(request, request.query.person)),
+      );
+    },
+  );
+
+  api.get(
+    "/export/fhir",
+    {
+      config: { needs: "export", action: "Exported a FHIR Bundle" },
+      exposeHeadRoute: false,
+      schema: { summary: "Stream one FHIR R4 Bundle", querystring },
+    },
+    async (request, reply) =>
+      download(
+        reply,
+        "bundle.json",
+        FHIR_JSON,
+        exportBundle(store, await chosen(request, request.query.person), clock.utcMs(), fhirBase(request)),
+      ),
+  );
+}

@@ -1,0 +1,111 @@
+// Reading about people.
+import { z } from "zod";
+import { dayOfDate } from "../../shared/days.ts";
+import { DAY_MS } from "../../shared/time.ts";
+import {
+  forecastsSchema,
+  personSchema,
+  RHYTHMS,
+  rhythmSchema,
+  rosterRowSchema,
+  timelineSchema,
+} from "../../shared/views.ts";
+import { takeAllArrivals } from "../insight/assess.ts";
+import { roster } from "../insight/lists.ts";
+import { describePerson } from "../insight/person.ts";
+import { forecasts, rhythm, timeline } from "../insight/timeline.ts";
+import type { Span } from "../store/arrivals.ts";
+import { type Api, type Context, paged, pagingSchema, personParams, Refusal } from "./context.ts";
+
+const USUAL_SPAN_MS = 84 * DAY_MS;
+
+const ms = z.coerce.number().int().min(0).max(Date.UTC(9999, 0));
+const spanSchema = z.object({
+  from: ms.optional().describe("Milliseconds since 1970; twelve weeks before the end when left out"),
+  to: ms.optional().describe("Now when left out"),
+});
+
+export function addPeopleRoutes(api: Api, { store, clock }: Context): void {
+  function spanOf({ to = clock.utcMs(), from = to - USUAL_SPAN_MS }: z.infer<typeof spanSchema>): Span {
+    if (from >= to) throw new Refusal(400, "from must be before to.");
+    return [from, to];
+  }
+
+  api.get(
+    "/people",
+    {
+      config: { needs: "health:read", action: "Saw the roster" },
+      schema: {
+        summary: "People in order of need, each with the reasons",
+        querystring: pagingSchema.extend({ search: z.string().max(100).optional() }),
+        response: { 200: z.array(rosterRowSchema) },
+      },
+    },
+    async ({ viewer, query }, reply) => paged(reply, query, await roster(store, viewer.sight, query, clock.utcMs())),
+  );
+
+  api.get(
+    "/people/:person",
+    {
+      config: { needs: "health:read", action: "Saw the record" },
+      schema: {
+        summary: "One person's standing, alerts, questionnaires, notes and care",
+        params: personParams,
+        response: { 200: personSchema },
+      },
+    },
+    ({ params }) => describePerson(store, params.person, clock.utcMs()),
+  );
+
+  api.get(
+    "/people/:person/timeline",
+    {
+      config: { needs: "health:read", action: "Saw the timeline" },
+      schema: {
+        summary: "Means and coverage over time, in a step that suits the span",
+        params: personParams,
+        querystring: spanSchema,
+        response: { 200: timelineSchema },
+      },
+    },
+    async ({ params, query }) => {
+      await takeAllArrivals(store, params.person);
+      return timeline(store, params.person, spanOf(query));
+    },
+  );
+
+  api.get(
+    "/people/:person/rhythm",
+    {
+      config: { needs: "health:read", action: "Saw the daily rhythm" },
+      schema: {
+        summary: "One measure for each day and local hour",
+        params: personParams,
+        querystring: z.object({
+          measure: z.enum(RHYTHMS).default("valence"),
+          until: z.iso.date().describe("The last day"),
+          days: z.coerce.number().int().min(1).max(120).default(28),
+        }),
+        response: { 200: rhythmSchema },
+      },
+    },
+    async ({ params, query: { measure, until, days } }) => {
+      await takeAllArrivals(store, params.person);
+      return rhythm(store, params.person, measure, dayOfDate(until) + 1 - days, dayOfDate(until));
+    },
+  );
+
+  api.get(
+    "/people/:person/forecasts",
+    {
+      config: { needs: "health:read", action: "Saw the self-reports" },
+      schema: {
+        summary: "Each self-report, with the two forecasts made before it",
+        params: personParams,
+        querystring: spanSchema,
+        response: { 200: forecastsSchema },
+      },
+    },
+    ({ params, query }) => forecasts(store, params.person, spanOf(query)),
+  );
+}

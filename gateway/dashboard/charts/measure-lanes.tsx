@@ -1,0 +1,153 @@
+import { extent, greatest, mean, rollup, sum } from "d3-array";
+import { scaleLinear } from "d3-scale";
+import { SECOND_MS } from "../../../shared/time.ts";
+import { type Measure, SENSES, type Sense } from "../../../shared/totals.ts";
+import type { Bucket, Timeline } from "../../../shared/views.ts";
+import { Key } from "../parts/bits.tsx";
+import { SENSORS } from "../parts/equipment.tsx";
+import { percent } from "../words.ts";
+import { BODY, COVERAGE, type CoverageGroup, causeName, groupOf } from "./colours.ts";
+import { Curve, type Lane, type Scale } from "./lane.tsx";
+
+export interface MeasureLook {
+  title: string;
+  measure: Measure;
+  /** What follows a number. */
+  unit: string;
+  decimals: number;
+  times?: number;
+  /** The axis spans at least this, so that noise does not look like news. */
+  leastSpan: number;
+}
+
+export const BODY_MEASURES: MeasureLook[] = [
+  { title: "Heart rate", measure: "heartRateBpm", unit: " beats a minute", decimals: 0, leastSpan: 20 },
+  { title: "Heart rate variability", measure: "rmssdMs", unit: " ms RMSSD", decimals: 0, leastSpan: 20 },
+  {
+    title: "Time speaking",
+    measure: "speechShare",
+    unit: "% of listening time",
+    decimals: 1,
+    times: 100,
+    leastSpan: 4,
+  },
+  { title: "Rate of speech", measure: "syllablesPerSecond", unit: " syllables a second", decimals: 1, leastSpan: 1 },
+  { title: "Facial movement", measure: "faceMovement", unit: "", decimals: 3, leastSpan: 0.04 },
+];
+
+/** With fewer buckets than this, the ends of a period are not compared. */
+const FEWEST_TO_COMPARE = 8;
+
+export function measureLane(
+  { title, measure, unit, decimals, times = 1, leastSpan }: MeasureLook,
+  { buckets, whole }: Timeline,
+  height = 76,
+): Lane {
+  const read = ({ means }: Bucket) => (means[measure] === undefined ? undefined : times * means[measure]);
+  const values = buckets.flatMap((bucket) => read(bucket) ?? []);
+  const [low, high] = extent(values);
+  if (low === undefined || high === undefined) return { title, height, sentence: "Not observed in this period." };
+  const shown = (value = 0) => value.toFixed(decimals);
+  const quarter = Math.ceil(values.length / 4);
+  const ends =
+    values.length < FEWEST_TO_COMPARE
+      ? ""
+      : `: ${shown(mean(values.slice(0, quarter)))} at first, ${shown(mean(values.slice(-quarter)))} lately`;
+  const spare = Math.max(0, leastSpan - (high - low)) / 2;
+  const scale = scaleLinear([low >= 0 ? Math.max(0, low - spare) : low - spare, high + spare], [0, 1]).nice(2);
+  const domain = scale.domain() as [number, number];
+  return {
+    title,
+    height,
+    sentence: `${shown(read(whole))}${unit} on average${ends}.`,
+    axis: { domain, ticks: domain, label: (value) => `${Number(value.toPrecision(3))}` },
+    draw: (x, y) => <Curve {...{ buckets, x, y, read }} colour={BODY} />,
+    describe: (bucket) => bucket && (read(bucket) === undefined ? "Not observed" : `${shown(read(bucket))}${unit}`),
+  };
+}
+
+const SEEN: Record<Sense, string> = { face: "Face seen", speech: "Speech heard", pulse: "Pulse read" };
+const NO_SUMMARY = "Device off or offline";
+
+export function CoverageKey({ groups }: { groups: Set<CoverageGroup> }) {
+  const shown = Object.entries(COVERAGE).filter(([group]) => groups.has(group as CoverageGroup));
+  return (
+    <Key
+      items={[
+        ...shown.map(([, { colour, name }]): [string, string, string] => ["block", colour, name]),
+        ["hatched", "", NO_SUMMARY],
+      ]}
+    />
+  );
+}
+
+/** The shares of a stretch of time, by cause; the rest of it had no summary. */
+function sharesOf({ coverage, summarisedS }: Bucket, sense: Sense, lengthMs: number): [name: string, share: number][] {
+  const lengthS = Math.max(summarisedS, lengthMs / SECOND_MS);
+  const shares = Object.entries(coverage[sense]).map(([cause, seconds]): [string, number] => [
+    causeName(cause),
+    seconds / lengthS,
+  ]);
+  return [...shares, [NO_SUMMARY, 1 - summarisedS / lengthS]];
+}
+
+export function coverageSentence({ whole, fromMs, toMs }: Timeline, sense: Sense): string {
+  const shares = sharesOf(whole, sense, toMs - fromMs);
+  const observed = shares.find(([name]) => name === causeName("observed"))?.[1] ?? 0;
+  const [cause] = greatest(
+    shares.filter(([name]) => name !== causeName("observed")),
+    ([, share]) => share,
+  ) ?? [NO_SUMMARY];
+  return `${SEEN[sense]} ${percent(observed)} of the time${observed < 0.99 ? `; otherwise mostly “${cause.toLowerCase()}”` : ""}.`;
+}
+
+export function coverageLanes(timeline: Timeline): Lane[] {
+  const { buckets, whole } = timeline;
+  const lengthMs = ({ startMs, endMs }: Bucket) => Math.min(endMs, Date.now()) - startMs;
+  const groups = new Set(SENSES.flatMap((sense) => Object.keys(whole.coverage[sense]).map(groupOf)));
+  const height = 50;
+
+  function bars(sense: Sense, x: Scale, y: Scale) {
+    const paths = Object.fromEntries(Object.keys(COVERAGE).map((group) => [group, ""]));
+    for (const bucket of buckets) {
+      const seconds = rollup(
+        Object.entries(bucket.coverage[sense]),
+        (same) => sum(same, ([, each]) => each),
+        ([cause]) => groupOf(cause),
+      );
+      const lengthS = Math.max(bucket.summarisedS, lengthMs(bucket) / SECOND_MS);
+      let below = 0;
+      for (const group of Object.keys(COVERAGE) as CoverageGroup[]) {
+        const share = (seconds.get(group) ?? 0) / lengthS;
+        if (share > 0)
+          paths[group] +=
+            `M${x(bucket.startMs)} ${y(below)}H${x(bucket.endMs)}V${y(below + share)}H${x(bucket.startMs)}z`;
+        below += share;
+      }
+    }
+    return Object.entries(COVERAGE).map(([group, { colour }]) => (
+      <path key={group} d={paths[group]} fill={colour} shape-rendering="crispEdges" />
+    ));
+  }
+
+  return SENSES.map((sense, i) => ({
+    title: `${SENSORS[sense]} coverage`,
+    sentence: coverageSentence(timeline, sense),
+    height,
+    key: i === SENSES.length - 1 && <CoverageKey groups={groups} />,
+    draw: (x, y) => (
+      <>
+        <rect x="0" width={x.range()[1]} y={y(1)} height={y(0) - y(1)} fill="url(#hatching)" />
+        {bars(sense, x, y)}
+      </>
+    ),
+    describe: (bucket) =>
+      bucket
+        ? sharesOf(bucket, sense, lengthMs(bucket))
+            .filter(([, share]) => share >= 0.005)
+            .sort(([, a], [, b]) => b - a)
+            .map(([name, share]) => `${name} ${percent(share)}`)
+            .join(" · ")
+        : NO_SUMMARY,
+  }));
+}

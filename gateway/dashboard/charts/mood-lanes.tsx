@@ -1,0 +1,241 @@
+import { least } from "d3-array";
+import { line } from "d3-shape";
+import { dayStartMs } from "../../../shared/days.ts";
+import { signed } from "../../../shared/numbers.ts";
+import { FORM_NAMES, FORMS, selfHarmAnswer } from "../../../shared/questionnaires.ts";
+import type { Bucket, Mark, Person, Scored, Timeline } from "../../../shared/views.ts";
+import { Key } from "../parts/bits.tsx";
+import { counted, interval, intervalText, MARKS } from "../words.ts";
+import { SCORES, SERIES } from "./colours.ts";
+import { Band, Curve, type Lane, middleMs } from "./lane.tsx";
+
+const SCALE: Lane["axis"] = {
+  domain: [-1, 1],
+  ticks: [-1, -0.5, 0, 0.5, 1],
+  label: (value) => (value > 0 ? `+${value}` : `${value}`),
+};
+const isWithin =
+  ({ fromMs, toMs }: Timeline) =>
+  ({ atMs }: { atMs: number }) =>
+    atMs >= fromMs && atMs <= toMs;
+const colourOf = ({ agreement }: Person) => (agreement.verdict === "tracks" ? SERIES.estimate : SERIES.untrusted);
+
+function estimateOf(level: "moodValence" | "moodArousal") {
+  const read = ({ means }: Bucket) => means[level];
+  const sd = ({ means }: Bucket) => means[`${level}Sd`] ?? 0;
+  return {
+    read,
+    band: (bucket: Bucket) => (read(bucket) === undefined ? undefined : interval(read(bucket) ?? 0, sd(bucket))),
+    text: (bucket: Bucket) =>
+      `${signed(read(bucket) ?? 0)} (90% interval ${intervalText(read(bucket) ?? 0, sd(bucket))})`,
+  };
+}
+
+function courseSentence(buckets: Bucket[], { read, text }: ReturnType<typeof estimateOf>): string {
+  const seen = buckets.filter((bucket) => read(bucket) !== undefined);
+  if (seen.length === 0) return "No estimate in this period.";
+  return `The estimate went from ${signed(read(seen[0]) ?? 0)} to ${text(seen[seen.length - 1])}.`;
+}
+
+export function moodLane(person: Person, { buckets, whole, reports, step, toMs }: Timeline, height = 230): Lane {
+  const {
+    course: { baseline, change },
+    agreement,
+    zone,
+    latest,
+  } = person;
+  const [mood, colour] = [estimateOf("moodValence"), colourOf(person)];
+  const isCoarse = step === "day" || step === "week";
+  const dots = isCoarse
+    ? buckets.flatMap((bucket) =>
+        bucket.means.reportValence === undefined ? [] : { atMs: middleMs(bucket), valence: bucket.means.reportValence },
+      )
+    : reports;
+  const sentence = [
+    "From unpleasant (-1) to pleasant (+1).",
+    whole.reports > 0
+      ? `${counted(whole.reports, "self-report")} averaged ${signed(whole.means.reportValence ?? 0)}.`
+      : "No self-reports.",
+    courseSentence(buckets, mood),
+    latest && !latest.calibrated && "It is uncalibrated: it follows what is expressed, which may not be what is felt.",
+    agreement.verdict === "still-learning" && "It is grey until the sensors are shown to track this person.",
+    agreement.verdict === "does-not-track" && "It is grey because the sensors do not track this person.",
+  ];
+  const key: Parameters<typeof Key>[0]["items"] = [
+    ["dot", SERIES.report, isCoarse ? `Self-reports, mean of the ${step}` : "Self-reports"],
+    ["line", colour, "Estimated mood"],
+    ["faint", colour, "90% interval"],
+  ];
+  if (!isCoarse) key.push(["thin", colour, "Estimated affect, over hours"]);
+  if (baseline) key.push(["dashes", SERIES.baseline, `Baseline ${signed(baseline.mean)}`]);
+  return {
+    title: "Mood",
+    sentence: sentence.filter(Boolean).join(" "),
+    height,
+    axis: SCALE,
+    key: <Key items={key} />,
+    draw: (x, y) => {
+      const [fromX, toX] = baseline
+        ? [baseline.fromDay, baseline.toDay + 1].map((day) => x(dayStartMs(day, zone)))
+        : [];
+      const changeX = change ? Math.max(x.range()[0], x(dayStartMs(change.sinceDay, zone))) : Infinity;
+      return (
+        <>
+          {change && changeX < x(toMs) && (
+            <>
+              <rect class="changed" x={changeX} width={x(toMs) - changeX} y="0" height={height} />
+              <text class="changed" x={Math.min(changeX + 6, x(toMs) - 96)} y="22">
+                Lasting change
+              </text>
+            </>
+          )}
+          <Band {...{ buckets, x, y, colour }} read={mood.band} />
+          {baseline && (
+            <path
+              d={`M${Math.max(0, fromX)} ${y(baseline.mean)}H${Math.max(0, Math.min(toX, x(toMs)))}`}
+              stroke={SERIES.baseline}
+              stroke-dasharray="6 3"
+              stroke-width="1.4"
+            />
+          )}
+          {baseline && (
+            <path
+              d={`M${Math.max(0, toX)} ${y(baseline.mean)}H${Math.max(toX, x(toMs))}`}
+              stroke={SERIES.baseline}
+              stroke-dasharray="2 4"
+              opacity="0.7"
+            />
+          )}
+          {!isCoarse && <Curve {...{ buckets, x, y, colour }} width={0.9} read={({ means }) => means.valence} />}
+          <Curve {...{ buckets, x, y, colour }} width={2.6} read={mood.read} />
+          {dots.map(({ atMs, valence }) => (
+            <circle key={atMs} class="point" cx={x(atMs)} cy={y(valence)} r="3.2" fill={SERIES.report} />
+          ))}
+        </>
+      );
+    },
+    describe: (bucket) => {
+      if (!bucket) return "No record received";
+      const said =
+        bucket.reports > 0 && `${counted(bucket.reports, "self-report")}: ${signed(bucket.means.reportValence ?? 0)}`;
+      return [mood.read(bucket) === undefined ? "No estimate" : `Estimate ${mood.text(bucket)}`, said]
+        .filter(Boolean)
+        .join("\n");
+    },
+  };
+}
+
+export function arousalLane(person: Person, { buckets }: Timeline): Lane {
+  const [arousal, colour] = [estimateOf("moodArousal"), colourOf(person)];
+  return {
+    title: "Arousal",
+    sentence: `From calm (-1) to activated (+1). ${courseSentence(buckets, arousal)}`,
+    height: 96,
+    axis: SCALE && { ...SCALE, ticks: [-1, 0, 1] },
+    draw: (x, y) => (
+      <>
+        <Band {...{ buckets, x, y, colour }} read={arousal.band} />
+        <Curve {...{ buckets, x, y, colour }} width={2} read={arousal.read} />
+      </>
+    ),
+    describe: (bucket) => bucket && (arousal.read(bucket) === undefined ? "No estimate" : arousal.text(bucket)),
+  };
+}
+
+export function scoreLane({ questionnaires }: Person, timeline: Timeline): Lane {
+  const shown = questionnaires.filter(isWithin(timeline)).filter(({ total }) => total !== null);
+  const forms = FORM_NAMES.map((name) => ({ name, own: shown.filter(({ form }) => form === name) })).filter(
+    ({ own }) => own.length > 0,
+  );
+  const lane = { title: "PHQ-9 and GAD-7", height: 116 };
+  if (shown.length === 0) return { ...lane, sentence: "None was answered in this period." };
+  const sentences = forms.map(({ name, own }) => {
+    const last = own[own.length - 1];
+    return `${FORMS[name].title} ${own.length > 1 ? `went from ${own[0].total} to` : "was"} ${last.total} (${last.band}).`;
+  });
+  const key: Parameters<typeof Key>[0]["items"] = [
+    ["dot", SCORES.phq9, "PHQ-9"],
+    ["square", SCORES.gad7, "GAD-7"],
+  ];
+  if (shown.some(selfHarmAnswer)) key.push(["ring", "var(--urgent)", "Item 9 above zero"]);
+  return {
+    ...lane,
+    sentence: `${sentences.join(" ")} Higher is worse.`,
+    axis: { domain: [0, 27], ticks: [0, 10, 20], label: String },
+    key: <Key items={key} />,
+    draw: (x, y) =>
+      forms.map(({ name, own }) => (
+        <g key={name} fill={SCORES[name]}>
+          <path
+            class="curve"
+            d={
+              line<Scored>(
+                ({ atMs }) => x(atMs),
+                ({ total }) => y(total ?? 0),
+              )(own) ?? ""
+            }
+            stroke={SCORES[name]}
+            stroke-dasharray="1 4"
+          />
+          {own.map((form) => (
+            <g key={form.id} transform={`translate(${x(form.atMs)} ${y(form.total ?? 0)})`}>
+              {selfHarmAnswer(form) > 0 && <circle class="ring" r="8" />}
+              {name === "phq9" ? (
+                <circle class="point" r="5.5" />
+              ) : (
+                <rect class="point" x="-3.5" y="-3.5" width="7" height="7" />
+              )}
+            </g>
+          ))}
+        </g>
+      )),
+    describe: (_, atMs, reachMs) =>
+      forms
+        .flatMap(({ own }) => least(own, (form) => Math.abs(form.atMs - atMs)) ?? [])
+        .filter((form) => Math.abs(form.atMs - atMs) <= reachMs)
+        .map(({ form, total, band }) => `${FORMS[form].title}: ${total} (${band})`)
+        .join("\n"),
+  };
+}
+
+const SYMBOLS: Record<Mark["kind"], string> = {
+  medication: "M",
+  visit: "V",
+  note: "N",
+  baseline: "B",
+  care: "C",
+  device: "D",
+};
+const MARK_WIDTH = 18;
+
+export function markLane({ marks }: Person, timeline: Timeline): Lane {
+  const shown = marks.filter(isWithin(timeline)).reverse();
+  const lane = { title: "Events", height: 46 };
+  if (shown.length === 0) return { ...lane, sentence: "Nothing was noted in this period." };
+  const kinds = [...new Set(shown.map(({ kind }) => kind))];
+  return {
+    ...lane,
+    sentence: `${kinds.map((kind) => `${SYMBOLS[kind]}\u00a0${MARKS[kind].toLowerCase()}`).join(", ")}.`,
+    draw: (x) => {
+      const lastX = [-Infinity, -Infinity];
+      return shown.map(({ kind, atMs, text }) => {
+        const atX = Math.min(Math.max(x(atMs), x.range()[0] + MARK_WIDTH / 2), x.range()[1] - MARK_WIDTH / 2);
+        const row = atX - lastX[0] >= MARK_WIDTH || lastX[0] <= lastX[1] ? 0 : 1;
+        lastX[row] = atX;
+        return (
+          <g key={`${atMs} ${text}`} class={`mark ${kind}`} transform={`translate(${atX} ${13 + 20 * row})`}>
+            <rect x="-8.5" y="-8.5" width="17" height="17" rx="5" />
+            <text dy="0.35em" text-anchor="middle">
+              {SYMBOLS[kind]}
+            </text>
+          </g>
+        );
+      });
+    },
+    describe: (_, atMs, reachMs) =>
+      shown
+        .filter((mark) => Math.abs(mark.atMs - atMs) <= 2 * reachMs)
+        .map(({ kind, text }) => `${MARKS[kind]}: ${text.length > 120 ? `${text.slice(0, 120)}…` : text}`)
+        .join("\n"),
+  };
+}

@@ -1,0 +1,45 @@
+import { extent } from "d3-array";
+import { scaleLinear } from "d3-scale";
+import { line } from "d3-shape";
+import type { RosterRow } from "../../../shared/views.ts";
+import { SERIES } from "./colours.ts";
+
+const [WIDTH, HEIGHT] = [168, 44];
+/** Every row spans at least this much of the scale, so that small wobbles look small. */
+const LEAST_SPAN = 1;
+
+/** Six weeks: a dot for each day's own evidence, over the estimated mood and the baseline. */
+export function Sparkline({ row: { curve, course, agreement } }: { row: RosterRow }) {
+  const [low, high] = extent(
+    [...curve.evidence, ...curve.mood, course.baseline?.mean ?? null].filter((value) => value !== null),
+  );
+  if (low === undefined || high === undefined) return <span class="quiet">No recent data</span>;
+  const half = Math.max(LEAST_SPAN, high - low) / 2;
+  const x = scaleLinear([0, curve.mood.length - 1], [3, WIDTH - 3]);
+  const y = scaleLinear([(low + high) / 2 - half, (low + high) / 2 + half], [HEIGHT - 3, 3]);
+  const path = line<number | null>(
+    (_, i) => x(i),
+    (value) => y(value ?? 0),
+  ).defined((value) => value !== null);
+  return (
+    <svg width={WIDTH} height={HEIGHT} aria-hidden="true">
+      {course.baseline && (
+        <path
+          d={`M0 ${y(course.baseline.mean)}H${WIDTH}`}
+          stroke={SERIES.baseline}
+          stroke-dasharray="2 3"
+          opacity="0.5"
+        />
+      )}
+      {curve.evidence.map(
+        (value, i) => value !== null && <circle key={x(i)} cx={x(i)} cy={y(value)} r="1.5" fill={SERIES.report} />,
+      )}
+      <path
+        class="curve"
+        d={path(curve.mood) ?? ""}
+        stroke={agreement.verdict === "tracks" ? SERIES.estimate : SERIES.untrusted}
+        stroke-width="1.8"
+      />
+    </svg>
+  );
+}

@@ -1,0 +1,111 @@
+import { useState } from "preact/hooks";
+import { HOUR_MS, SECOND_MS } from "../../../shared/time.ts";
+import type { Equipment } from "../../../shared/views.ts";
+import { useApi } from "../api.ts";
+import { Acknowledgement } from "../parts/alert.tsx";
+import { Chip, Empty, PageHead, Problem, Table, useListControls, useTitle } from "../parts/bits.tsx";
+import { Connection, Enrol, Enrolments, Measuring, troublesOf } from "../parts/equipment.tsx";
+import { percent } from "../words.ts";
+
+const REFRESH_MS = 3000;
+
+export function Devices() {
+  useTitle("Devices");
+  const { search, query, searchBox, pager } = useListControls("Find an ID");
+  const { data: rows, total, problem } = useApi<Equipment[]>(`/devices?${query}`, REFRESH_MS);
+  return (
+    <>
+      <Problem text={problem} />
+      <PageHead
+        title="Devices"
+        under="Those in trouble come first. A device can be connected and not measuring, or measure while offline."
+      >
+        {searchBox}
+      </PageHead>
+      {rows && (
+        <div class="card devices">
+          {rows.length === 0 ? (
+            <Empty title={search ? "Nobody matches" : "No devices yet"}>
+              {!search && "Once a clinician has added a person, their device can be enrolled here."}
+            </Empty>
+          ) : (
+            <Table label="Devices" heads={["Person", "Connection", "Sensing", "Received, 7 days", "Trouble", ""]}>
+              {rows.map((equipment) => (
+                <Row key={equipment.personId} equipment={equipment} />
+              ))}
+            </Table>
+          )}
+        </div>
+      )}
+      {pager(total)}
+    </>
+  );
+}
+
+function Row({ equipment }: { equipment: Equipment }) {
+  const [isOpen, setOpen] = useState(false);
+  const { personId, simulated, receivedShare, alert, health, devices } = equipment;
+  const troubles = troublesOf(equipment);
+  return (
+    <>
+      <tr>
+        <th scope="row">
+          {personId}
+          {simulated && (
+            <div>
+              <Chip tone="simulated">Simulated</Chip>
+            </div>
+          )}
+        </th>
+        <td>
+          <Connection equipment={equipment} />
+        </td>
+        <td>
+          <Measuring equipment={equipment} />
+        </td>
+        <td>{receivedShare === null ? <span class="quiet">Too early</span> : percent(receivedShare)}</td>
+        <td>
+          {troubles.map((trouble) => (
+            <p key={trouble} class="trouble">
+              {trouble}
+            </p>
+          ))}
+          {alert && <Acknowledgement alert={alert} />}
+          {troubles.length === 0 && <span class="quiet">None</span>}
+        </td>
+        <td>
+          <div class="actions">
+            <Enrol equipment={equipment} />
+            {devices.length > 0 && (
+              <button type="button" class="small" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+                Details
+              </button>
+            )}
+          </div>
+        </td>
+      </tr>
+      {isOpen && (
+        <tr class="details">
+          <td colSpan={6}>
+            <p>
+              {health
+                ? [
+                    `Version ${health.softwareVersion}`,
+                    health.placement === "worn" ? "worn" : "in a room",
+                    `up ${((health.uptimeS * SECOND_MS) / HOUR_MS).toFixed(1)} hours`,
+                    health.temperatureC !== null && `${health.temperatureC.toFixed(0)} °C`,
+                    `${(health.freeDiskMb / 1000).toFixed(1)} GB free`,
+                    `${health.waitingRecords} records waiting`,
+                    `${health.shedFrames} frames dropped`,
+                  ]
+                    .filter(Boolean)
+                    .join(" · ")
+                : "It has sent no report on itself. Only a device with live sensors does."}
+            </p>
+            <Enrolments equipment={equipment} />
+          </td>
+        </tr>
+      )}
+    </>
+  );
+}

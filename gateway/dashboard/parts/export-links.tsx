@@ -1,0 +1,34 @@
+import { TABLE_NAMES, type TableName } from "../../export/dictionary.ts";
+
+const NAMES: Record<TableName, string> = {
+  summaries: "Minutes",
+  days: "Days",
+  reports: "Self-reports",
+  questionnaires: "Questionnaires",
+  notes: "Notes",
+  alerts: "Alerts",
+  dictionary: "Data dictionary",
+};
+
+/** Without a person, of everyone whom the reader may see. */
+export function ExportLinks({ personId }: { personId?: string }) {
+  const query = personId === undefined ? "" : `?${new URLSearchParams({ person: personId })}`;
+  return (
+    <dl class="facts">
+      <dt>CSV</dt>
+      <dd class="links">
+        {TABLE_NAMES.map((table) => (
+          <a key={table} href={`/api/export/csv/${table}${query}`} download>
+            {NAMES[table]}
+          </a>
+        ))}
+      </dd>
+      <dt>FHIR R4</dt>
+      <dd class="links">
+        <a href={`/api/export/fhir${query}`} download>
+          Bundle
+        </a>
+      </dd>
+    </dl>
+  );
+}

@@ -1,0 +1,120 @@
+import { scaleLinear } from "d3-scale";
+import { clamp, INTERVAL_90 } from "../../../shared/numbers.ts";
+import { DAY_MS } from "../../../shared/time.ts";
+import type { Agreement, Forecasts, Person } from "../../../shared/views.ts";
+import { personPath, useApi } from "../api.ts";
+import { SERIES } from "../charts/colours.ts";
+import { Card, Empty, Problem } from "../parts/bits.tsx";
+import { counted, percent, VERDICTS } from "../words.ts";
+
+const MEANINGS: Record<Agreement["verdict"], string> = {
+  "still-learning":
+    "It is too early to say whether the sensors add anything for this person. That takes two to seven weeks with both self-reports and sensing. Until then the estimate is grey, and alerts use self-reports only.",
+  tracks:
+    "With the sensors, this person's self-reports were foretold clearly better than from their earlier self-reports alone. Alerts use both.",
+  "does-not-track":
+    "The sensors have not clearly helped to foretell how this person says they feel. Go by their self-reports: the estimate is grey, and alerts use self-reports only.",
+};
+const SIZE = { plot: 280, left: 46, top: 10, bottom: 44 };
+const TICKS = [-1, -0.5, 0, 0.5, 1];
+
+export function AgreementTab({ person: { id, agreement, lastMs } }: { person: Person }) {
+  const { verdict, days, reports, error, errorFromReports } = agreement;
+  const toMs = Math.ceil((lastMs ?? Date.now()) / DAY_MS) * DAY_MS;
+  const { data, problem } = useApi<Forecasts>(`${personPath(id)}/forecasts?to=${toMs}`);
+  const covered =
+    data?.filter(({ valence, predicted, sd }) => Math.abs(valence - predicted) <= INTERVAL_90 * sd).length ?? 0;
+  return (
+    <>
+      <section class={`card verdict ${verdict}`}>
+        <p class="quiet">Can I trust the sensors?</p>
+        <h2>{VERDICTS[verdict]}</h2>
+        <p>{MEANINGS[verdict]}</p>
+        {error !== null && errorFromReports !== null && (
+          <dl class="figures">
+            <Figure name="Typical error with sensors" value={error.toFixed(2)} />
+            <Figure name="From self-reports alone" value={errorFromReports.toFixed(2)} />
+            <Figure name="Compared" value={`${counted(reports, "report")} on ${counted(days, "day")}`} />
+            {data && data.length > 0 && (
+              <Figure name="Inside the 90% interval" value={percent(covered / data.length)} />
+            )}
+          </dl>
+        )}
+      </section>
+      <Problem text={problem} />
+      <Card title="Each self-report, and what was foretold before it">
+        {data?.length === 0 && (
+          <Empty title="No self-reports yet">
+            They are the only way to tell whether the sensors track this person.
+          </Empty>
+        )}
+        {data && data.length > 0 && (
+          <>
+            <p class="quiet">
+              The last twelve weeks. The nearer the dots lie to the diagonal, the better the forecast. Neither forecast
+              had seen the answer.
+            </p>
+            <div class="scatters">
+              <Scatter
+                title="With the sensors"
+                colour={SERIES.estimate}
+                points={data.map(({ atMs, predicted, valence }) => [atMs, predicted, valence])}
+              />
+              <Scatter
+                title="From earlier self-reports alone"
+                colour={SERIES.report}
+                points={data.map(({ atMs, fromReports, valence }) => [atMs, fromReports, valence])}
+              />
+            </div>
+          </>
+        )}
+      </Card>
+    </>
+  );
+}
+
+function Figure({ name, value }: { name: string; value: string }) {
+  return (
+    <div>
+      <dt>{name}</dt>
+      <dd>{value}</dd>
+    </div>
+  );
+}
+
+function Scatter({ title, colour, points }: { title: string; colour: string; points: number[][] }) {
+  const x = scaleLinear([-1, 1], [SIZE.left, SIZE.left + SIZE.plot]);
+  const y = scaleLinear([-1, 1], [SIZE.top + SIZE.plot, SIZE.top]);
+  return (
+    <figure>
+      <figcaption>{title}</figcaption>
+      <svg
+        viewBox={`0 0 ${x(1) + 12} ${y(-1) + SIZE.bottom}`}
+        role="img"
+        aria-label={`${title}: ${points.length} self-reports against their forecasts`}
+      >
+        {TICKS.map((tick) => (
+          <g key={tick}>
+            <path class="grid" d={`M${x(tick)} ${y(1)}V${y(-1)}M${x(-1)} ${y(tick)}H${x(1)}`} />
+            <text x={x(tick)} y={y(-1) + 16} text-anchor="middle">
+              {tick}
+            </text>
+            <text x={x(-1) - 7} y={y(tick)} dy="0.32em" text-anchor="end">
+              {tick}
+            </text>
+          </g>
+        ))}
+        <text x={x(0)} y={y(-1) + 36} text-anchor="middle">
+          Foretold
+        </text>
+        <text transform={`translate(11 ${y(0)}) rotate(-90)`} text-anchor="middle">
+          Reported
+        </text>
+        <path d={`M${x(-1)} ${y(-1)}L${x(1)} ${y(1)}`} stroke={SERIES.baseline} stroke-dasharray="3 4" opacity="0.5" />
+        {points.map(([atMs, foretold, reported]) => (
+          <circle key={atMs} cx={x(clamp(foretold, -1, 1))} cy={y(reported)} r="2.8" fill={colour} opacity="0.55" />
+        ))}
+      </svg>
+    </figure>
+  );
+}

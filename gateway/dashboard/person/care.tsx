@@ -1,0 +1,193 @@
+import { dayName } from "../../../shared/days.ts";
+import { signed } from "../../../shared/numbers.ts";
+import type { Account, Person } from "../../../shared/views.ts";
+import { personApi, send, useApi, useMe } from "../api.ts";
+import { Card, Chip } from "../parts/bits.tsx";
+import { Connection, Enrol, Enrolments, Measuring, troublesOf } from "../parts/equipment.tsx";
+import { ExportLinks } from "../parts/export-links.tsx";
+import { Ask, Field, Tick } from "../parts/forms.tsx";
+import { counted, courseDetail, todayIn } from "../words.ts";
+import { Plan } from "./plan.tsx";
+
+export function Care({ person }: { person: Person }) {
+  const isAdmin = useMe().role === "admin";
+  return (
+    <div class="columns">
+      <div>
+        <Consent person={person} />
+        <Plan person={person} />
+        <Baseline person={person} />
+      </div>
+      <div>
+        <Device person={person} />
+        <Team {...{ person, isAdmin }} />
+        <Card title="Their data" actions={isAdmin && <Erase person={person} />}>
+          <ExportLinks personId={person.id} />
+        </Card>
+      </div>
+    </div>
+  );
+}
+
+function Consent({ person: { id, consent } }: { person: Person }) {
+  const isGiven = consent === "given";
+  const label = isGiven ? "Withdraw consent" : "Record consent";
+  return (
+    <Card
+      title="Consent"
+      actions={
+        <Ask
+          label={label}
+          look="small"
+          submit={label}
+          isGrave={isGiven}
+          onSubmit={() => send("PUT", personApi(id, "/consent"), { given: !isGiven })}
+        >
+          <p>
+            {isGiven
+              ? "The device stops sensing as soon as it hears of this. What is stored stays, unless an admin erases the person."
+              : "Confirm that this person has agreed to be sensed, knows that they can pause or withdraw at any time, and knows that nobody is watching live."}
+          </p>
+        </Ask>
+      }
+    >
+      <p>
+        <Chip tone={isGiven ? "good" : "watch"}>
+          {{ given: "Given", withdrawn: "Withdrawn", "not-asked": "Not recorded" }[consent]}
+        </Chip>{" "}
+        {isGiven
+          ? "The clinic or the person can withdraw it at any time."
+          : "The device does not sense live without it."}
+      </p>
+    </Card>
+  );
+}
+
+function Baseline({ person: { id, course, zone } }: { person: Person }) {
+  const { baseline, basis } = course;
+  return (
+    <Card
+      title="Baseline"
+      actions={
+        <Ask
+          label="Reset the baseline"
+          look="small"
+          submit="Reset"
+          onSubmit={(fields) => send("PUT", personApi(id, "/baseline"), fields)}
+        >
+          <p>
+            Do this when the old baseline is no longer the level to compare with, as after a recovery. No change can be
+            found until the new one has three weeks.
+          </p>
+          <Field label="Learn it from">
+            <input type="date" name="from" defaultValue={todayIn(zone)} max={todayIn(zone)} required />
+          </Field>
+          <Field label="Reason">
+            <input name="reason" maxLength={400} required />
+          </Field>
+        </Ask>
+      }
+    >
+      <p>
+        {baseline
+          ? `${signed(baseline.mean)}, with days typically ${baseline.sd.toFixed(2)} either side. From ${counted(baseline.days, "day")} between ${dayName(baseline.fromDay)} and ${dayName(baseline.toDay)}, using ${basis.replaceAll("-", " ").replace("self ", "self-")}.`
+          : courseDetail(course)}
+      </p>
+      <p class="quiet">
+        It grows for eight weeks and is then frozen. The limits are set so that under 1 in 20 simulated people who do
+        not change are flagged in twelve weeks; real days drift more, and are flagged more often. No alert does not mean
+        no change.
+      </p>
+    </Card>
+  );
+}
+
+function Device({ person: { equipment } }: { person: Person }) {
+  return (
+    <Card title="Device" actions={<Enrol equipment={equipment} />}>
+      {equipment.devices.length === 0 ? (
+        <p>No device is enrolled.</p>
+      ) : (
+        <>
+          <div class="pair">
+            <div>
+              <Connection equipment={equipment} />
+            </div>
+            <div>
+              <Measuring equipment={equipment} />
+            </div>
+          </div>
+          {troublesOf(equipment).map((trouble) => (
+            <p key={trouble} class="trouble">
+              {trouble}
+            </p>
+          ))}
+          <Enrolments equipment={equipment} />
+        </>
+      )}
+    </Card>
+  );
+}
+
+function Team({ person: { id, name, clinicians }, isAdmin }: { person: Person; isAdmin: boolean }) {
+  const actions = (
+    <>
+      <Ask label="Rename" look="small" submit="Save" onSubmit={(fields) => send("PUT", personApi(id, "/name"), fields)}>
+        <Field label="Name" hint="Technicians see only the ID.">
+          <input name="name" maxLength={100} defaultValue={name ?? ""} />
+        </Field>
+      </Ask>
+      {isAdmin && (
+        <Ask
+          label="Assign clinicians"
+          look="small"
+          submit="Save"
+          onSubmit={(_, form) => send("PUT", personApi(id, "/clinicians"), { accounts: form.getAll("account") })}
+        >
+          <ClinicianTicks assigned={clinicians} />
+        </Ask>
+      )}
+    </>
+  );
+  return (
+    <Card title="Care team" actions={actions}>
+      <p>
+        {clinicians.length > 0
+          ? clinicians.join(", ")
+          : "No clinician is assigned, so only admins see this person and their alerts."}
+      </p>
+    </Card>
+  );
+}
+
+function ClinicianTicks({ assigned }: { assigned: string[] }) {
+  const clinicians = useApi<Account[]>("/accounts").data?.filter(({ role }) => role === "clinician");
+  return (
+    <fieldset class="stacked">
+      <legend>Who sees this person</legend>
+      {clinicians?.length === 0 && <p>There are no clinicians yet. Add them under Settings.</p>}
+      {clinicians?.map(({ name }) => (
+        <Tick key={name} name="account" value={name} label={name} isOn={assigned.includes(name)} />
+      ))}
+    </fieldset>
+  );
+}
+
+function Erase({ person: { id } }: { person: Person }) {
+  async function erase(fields: object) {
+    await send("DELETE", personApi(id), fields);
+    location.replace("#/people");
+  }
+  return (
+    <Ask label="Erase this person" look="grave-outline" submit="Erase for good" isGrave onSubmit={erase}>
+      <p>
+        Every record, note and alert of theirs is removed from this gateway, and their devices can never deliver again.
+        It cannot be undone. Backups, exports and the device's own card are not reached.
+      </p>
+      <p class="quiet">The gateway pauses while it rewrites its store. Devices keep their records meanwhile.</p>
+      <Field label={`Type their ID, ${id}`}>
+        <input name="confirm" autocomplete="off" required />
+      </Field>
+    </Ask>
+  );
+}

@@ -1,0 +1,51 @@
+import type { Person } from "../../../shared/views.ts";
+import { Acknowledgement, AlertChip } from "../parts/alert.tsx";
+import { Card, Chip, Empty, Table } from "../parts/bits.tsx";
+import { date, MARKS } from "../words.ts";
+import { DeleteEntry } from "./entries.tsx";
+
+export function History({ person: { id: personId, marks, alerts, zone } }: { person: Person }) {
+  return (
+    <>
+      <Card title="Notes and events">
+        {marks.length === 0 ? (
+          <Empty title="Nothing noted yet">Notes, visits and changes of medication are marked on the time axis.</Empty>
+        ) : (
+          <Table label="Notes and events" heads={["Date", "Kind", "What", "By", ""]}>
+            {marks.map(({ id, kind, atMs, text, author }) => (
+              <tr key={id ?? `${atMs} ${text}`}>
+                <td class="tight">{date(atMs, zone)}</td>
+                <td class="tight">
+                  <Chip>{MARKS[kind]}</Chip>
+                </td>
+                <td class="text">{text}</td>
+                <td class="quiet">{author}</td>
+                <td class="tight">{id && <DeleteEntry {...{ personId, id }} what={text} />}</td>
+              </tr>
+            ))}
+          </Table>
+        )}
+      </Card>
+      <Card title="Alerts">
+        {alerts.length === 0 ? (
+          <Empty title="No alerts so far" />
+        ) : (
+          <Table label="Alerts" heads={["Raised", "Kind", "What", "Dealt with"]}>
+            {alerts.map((alert) => (
+              <tr key={alert.id}>
+                <td class="tight">{date(alert.raisedMs, zone)}</td>
+                <td class="tight">
+                  <AlertChip alert={alert} />
+                </td>
+                <td>{alert.text}</td>
+                <td>
+                  <Acknowledgement alert={alert} />
+                </td>
+              </tr>
+            ))}
+          </Table>
+        )}
+      </Card>
+    </>
+  );
+}

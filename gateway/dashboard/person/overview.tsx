@@ -1,0 +1,71 @@
+import { FORM_NAMES, FORMS } from "../../../shared/questionnaires.ts";
+import type { Person } from "../../../shared/views.ts";
+import { personLink } from "../api.ts";
+import { BODY_MEASURES, coverageLanes, measureLane } from "../charts/measure-lanes.tsx";
+import { arousalLane, markLane, moodLane, scoreLane } from "../charts/mood-lanes.tsx";
+import { agreementDetail, courseDetail, courseHeadline, date, VERDICTS } from "../words.ts";
+import { extentOf, NoData, Period } from "./period.tsx";
+
+export function Overview({ person }: { person: Person }) {
+  const extent = extentOf(person);
+  if (!extent) return <NoData />;
+  return (
+    <>
+      <Glance person={person} />
+      <Period
+        {...{ person, extent }}
+        title="Over time"
+        lanesOf={(timeline) => [
+          moodLane(person, timeline),
+          markLane(person, timeline),
+          scoreLane(person, timeline),
+          arousalLane(person, timeline),
+          ...BODY_MEASURES.map((look) => measureLane(look, timeline)),
+          ...coverageLanes(timeline),
+        ]}
+      />
+    </>
+  );
+}
+
+export function Glance({ person: { id, course, agreement, scores, zone } }: { person: Person }) {
+  const tiles = [
+    {
+      tab: "care",
+      title: "Mood against baseline",
+      headline: courseHeadline(course),
+      detail: courseDetail(course),
+      isWorse: course.change?.direction === "lower",
+    },
+    ...FORM_NAMES.map((name) => {
+      const score = scores[name];
+      return {
+        tab: "questionnaires",
+        title: FORMS[name].title,
+        headline: score ? `${score.total}, ${score.band}` : "None yet",
+        detail: score
+          ? `On ${date(score.atMs, zone)}${score.before === null ? "" : `; ${score.before} the time before`}.`
+          : "It can be entered at a visit.",
+        isWorse: false,
+      };
+    }),
+    {
+      tab: "agreement",
+      title: "Sensors",
+      headline: VERDICTS[agreement.verdict],
+      detail: agreementDetail(agreement),
+      isWorse: false,
+    },
+  ];
+  return (
+    <div class="tiles">
+      {tiles.map(({ tab, title, headline, detail, isWorse }) => (
+        <a key={title} class="tile" href={personLink(id, tab)}>
+          <span class="quiet">{title}</span>
+          <strong class={isWorse ? "worse" : undefined}>{headline}</strong>
+          <span class="quiet">{detail}</span>
+        </a>
+      ))}
+    </div>
+  );
+}

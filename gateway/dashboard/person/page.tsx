@@ -1,0 +1,78 @@
+import type { FunctionComponent } from "preact";
+import type { Person } from "../../../shared/views.ts";
+import { personLink, personPath, useApi } from "../api.ts";
+import { Acknowledgement, AlertChip, isOpen } from "../parts/alert.tsx";
+import { Chip, PageHead, Problem, Tabs, useTitle } from "../parts/bits.tsx";
+import { ago } from "../words.ts";
+import { AgreementTab } from "./agreement.tsx";
+import { Care } from "./care.tsx";
+import { AddNote, EnterQuestionnaire } from "./entries.tsx";
+import { History } from "./history.tsx";
+import { Learner } from "./learner.tsx";
+import { Overview } from "./overview.tsx";
+import { Questionnaires } from "./questionnaires.tsx";
+import { Report } from "./report.tsx";
+import { RhythmTab } from "./rhythm.tsx";
+
+const TABS: Record<string, [name: string, FunctionComponent<{ person: Person }>]> = {
+  "": ["Overview", Overview],
+  rhythm: ["Daily rhythm", RhythmTab],
+  agreement: ["Agreement", AgreementTab],
+  questionnaires: ["Questionnaires", Questionnaires],
+  notes: ["Notes", History],
+  care: ["Care and device", Care],
+  learner: ["Learner", Learner],
+};
+const TAB_NAMES = Object.fromEntries(Object.entries(TABS).map(([tab, [name]]) => [tab, name]));
+/** Someone on this tab is often waiting for the device to answer. */
+const CARE_REFRESH_MS = 2000;
+
+export function PersonPage({ id, tab }: { id: string; tab: string }) {
+  const { data: person, problem } = useApi<Person>(personPath(id), tab === "care" ? CARE_REFRESH_MS : undefined);
+  const [tabName, Tab] = TABS[Object.hasOwn(TABS, tab) ? tab : ""];
+  useTitle(tab === "report" ? "Visit report" : tabName);
+  if (!person) return <Problem text={problem} />;
+  if (tab === "report") return <Report person={person} />;
+  return (
+    <>
+      <Problem text={problem} />
+      <PageHead title={person.name ?? id} under={<Labels person={person} />}>
+        <AddNote person={person} />
+        <EnterQuestionnaire person={person} />
+        <a class="button" href={personLink(id, "report")}>
+          Visit report
+        </a>
+      </PageHead>
+      {person.alerts.filter(isOpen).map((alert) => (
+        <div key={alert.id} class={`banner ${alert.kind}`}>
+          <AlertChip alert={alert} />
+          <span>{alert.text}</span>
+          <Acknowledgement alert={alert} />
+        </div>
+      ))}
+      <Tabs label="About this person" tabs={TAB_NAMES} current={tab} link={(to) => personLink(id, to)} />
+      <Tab person={person} />
+    </>
+  );
+}
+
+function Labels({ person: { id, name, simulated, latest, consent, equipment } }: { person: Person }) {
+  return (
+    <span class="chips">
+      {name && <span>{id}</span>}
+      {simulated && <Chip tone="simulated">Simulated</Chip>}
+      {consent === "withdrawn" && <Chip tone="watch">Consent withdrawn</Chip>}
+      {latest?.source === "recording" && <Chip>From a recording</Chip>}
+      {latest && !latest.calibrated && <Chip>Uncalibrated</Chip>}
+      {latest && !latest.clockTrusted && <Chip>Clock unverified</Chip>}
+      {equipment.troubles.map((trouble) => (
+        <Chip key={trouble} tone="watch">
+          {trouble}
+        </Chip>
+      ))}
+      <span>
+        {equipment.measuring ? "Measuring now" : latest ? `Last summary ${ago(latest.startMs)}` : equipment.state}
+      </span>
+    </span>
+  );
+}

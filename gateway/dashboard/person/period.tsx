@@ -1,0 +1,116 @@
+import { useMemo, useState } from "preact/hooks";
+import { clamp } from "../../../shared/numbers.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../../shared/time.ts";
+import type { Person, Timeline } from "../../../shared/views.ts";
+import { personPath, useApi } from "../api.ts";
+import type { Lane } from "../charts/lane.tsx";
+import { Stack } from "../charts/stack.tsx";
+import { Choice, Empty, Problem } from "../parts/bits.tsx";
+import { date, dateAndTime } from "../words.ts";
+
+const PRESET_MS = {
+  Hour: HOUR_MS,
+  Day: DAY_MS,
+  Week: 7 * DAY_MS,
+  "4 weeks": 28 * DAY_MS,
+  "12 weeks": 84 * DAY_MS,
+  All: Infinity,
+};
+type Preset = keyof typeof PRESET_MS;
+const PRESETS = Object.fromEntries(Object.keys(PRESET_MS).map((name) => [name, name])) as Record<Preset, string>;
+const SHORTEST_MS = 10 * MINUTE_MS;
+
+type Span = [fromMs: number, toMs: number];
+
+/** From the person's first data to their last; undefined if they have none. */
+export function extentOf({ firstMs, lastMs, questionnaires }: Person): Span | undefined {
+  const times = [firstMs, lastMs, ...questionnaires.map(({ atMs }) => atMs)].filter((ms) => ms !== null);
+  return times.length > 0 ? [Math.min(...times), Math.max(...times)] : undefined;
+}
+
+/** A device that has lately gone quiet shows as a gap up to now. Long past data fills the chart instead. */
+export function latestSpan([firstMs, lastMs]: Span, lengthMs: number): Span {
+  const isCurrent = Date.now() - lastMs < Math.min(lengthMs / 2, Math.max(10 * MINUTE_MS, lastMs - firstMs));
+  const toMs = Math.ceil((isCurrent ? Math.max(lastMs, Date.now()) : lastMs) / MINUTE_MS) * MINUTE_MS;
+  return [Math.max(0, Math.min(toMs - SHORTEST_MS, Math.max(firstMs, toMs - lengthMs))), toMs];
+}
+
+export function useTimeline({ id }: Person, [fromMs, toMs]: Span) {
+  return useApi<Timeline>(`${personPath(id)}/timeline?from=${Math.round(fromMs)}&to=${Math.round(toMs)}`);
+}
+
+export const NoData = () => (
+  <div class="card">
+    <Empty title="Nothing has arrived yet">Charts appear with the first record from this person's device.</Empty>
+  </div>
+);
+
+/** Lanes over a period that the reader chooses, from minutes to months. */
+export function Period({
+  person,
+  title,
+  extent,
+  lanesOf,
+}: {
+  person: Person;
+  title: string;
+  extent: Span;
+  lanesOf(timeline: Timeline): Lane[];
+}) {
+  const [chosen, choose] = useState<Preset | Span>("12 weeks");
+  const [fromMs, toMs] = typeof chosen === "string" ? latestSpan(extent, PRESET_MS[chosen]) : chosen;
+  const { data: timeline, problem } = useTimeline(person, [fromMs, toMs]);
+  const lanes = useMemo(() => timeline && lanesOf(timeline), [timeline, person]);
+
+  const [earliestMs, latestMs] = latestSpan(extent, Infinity);
+  const [middleMs, lengthMs] = [(fromMs + toMs) / 2, toMs - fromMs];
+  function show(aroundMs: number, wantedMs: number) {
+    const halfMs = clamp(wantedMs, SHORTEST_MS, latestMs - earliestMs) / 2;
+    const centreMs = clamp(aroundMs, earliestMs + halfMs, latestMs - halfMs);
+    choose([centreMs - halfMs, centreMs + halfMs]);
+  }
+  const moves: [label: string, sign: string, aroundMs: number, wantedMs: number][] = [
+    ["Earlier", "‹", middleMs - lengthMs / 2, lengthMs],
+    ["Later", "›", middleMs + lengthMs / 2, lengthMs],
+    ["Zoom out", "−", middleMs, 2 * lengthMs],
+    ["Zoom in", "+", middleMs, lengthMs / 2],
+  ];
+  const spell = lengthMs > 3 * DAY_MS ? date : dateAndTime;
+  return (
+    <section class="card period">
+      <div class="card-head">
+        <div>
+          <h2>{title}</h2>
+          <p class="quiet" aria-live="polite">
+            {spell(fromMs, person.zone)} to {spell(toMs, person.zone)}, {person.zone.replaceAll("_", " ")} time
+          </p>
+        </div>
+        <div class="actions">
+          <Choice
+            label="Time shown"
+            names={PRESETS}
+            chosen={typeof chosen === "string" ? chosen : undefined}
+            onChoose={choose}
+          />
+          <div class="choice signs">
+            {moves.map(([label, sign, aroundMs, wantedMs]) => (
+              <button
+                type="button"
+                key={label}
+                aria-label={label}
+                title={label}
+                onClick={() => show(aroundMs, wantedMs)}
+              >
+                {sign}
+              </button>
+            ))}
+          </div>
+        </div>
+      </div>
+      <Problem text={problem} />
+      {timeline && lanes && (
+        <Stack timeline={timeline} zone={person.zone} lanes={lanes} onZoom={(a, b) => show((a + b) / 2, b - a)} />
+      )}
+    </section>
+  );
+}

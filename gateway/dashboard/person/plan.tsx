@@ -1,0 +1,116 @@
+import { useState } from "preact/hooks";
+import type { CarePlan } from "../../../shared/care-plan.ts";
+import { FORM_NAMES, FORMS } from "../../../shared/questionnaires.ts";
+import type { Person } from "../../../shared/views.ts";
+import { personApi, send } from "../api.ts";
+import { Card, Chip } from "../parts/bits.tsx";
+import { Ask, Field, type Fields, Tick } from "../parts/forms.tsx";
+import { capitalised, counted, dateAndTime } from "../words.ts";
+
+const SENSORS = ["camera", "microphone", "pulse"] as const;
+
+export function Plan({ person: { id, carePlan: plan, planAppliedMs, zone } }: { person: Person }) {
+  const { revision, sensors, quietHours, questionsPerDay, questionnaireEveryDays, crisisText } = plan;
+  return (
+    <Card
+      title="Care plan"
+      actions={
+        <Ask
+          label="Change the plan"
+          look="small"
+          submit="Send to the device"
+          onSubmit={(fields) => send("PUT", personApi(id, "/care-plan"), readPlan(fields))}
+        >
+          <PlanFields plan={plan} />
+        </Ask>
+      }
+    >
+      <p role="status">
+        {revision === 0 ? (
+          <Chip>The default plan</Chip>
+        ) : planAppliedMs === null ? (
+          <Chip tone="watch">Waiting for the device to apply it</Chip>
+        ) : (
+          <Chip tone="good">Applied by the device, {dateAndTime(planAppliedMs, zone)}</Chip>
+        )}
+      </p>
+      <dl class="facts">
+        <dt>Sensors</dt>
+        <dd>{capitalised(SENSORS.filter((name) => sensors[name]).join(", ") || "none")}</dd>
+        <dt>Quiet hours</dt>
+        <dd>{quietHours ? `${quietHours.from} to ${quietHours.to}` : "None"}</dd>
+        <dt>Check-ins</dt>
+        <dd>{questionsPerDay > 0 ? `Up to ${questionsPerDay} a day` : "None"}</dd>
+        <dt>Questionnaires</dt>
+        <dd>
+          {FORM_NAMES.map(
+            (name) =>
+              `${FORMS[name].title} ${questionnaireEveryDays[name] ? `every ${counted(questionnaireEveryDays[name], "day")}` : "never"}`,
+          ).join(", ")}
+        </dd>
+        <dt>Paced breathing</dt>
+        <dd>{plan.leading ? "Allowed, if the person also turns it on" : "Off"}</dd>
+        <dt>Crisis text</dt>
+        <dd class="text">{crisisText}</dd>
+      </dl>
+    </Card>
+  );
+}
+
+function PlanFields(props: { plan: CarePlan }) {
+  // As it was when the form opened, so that someone else's change meanwhile is noticed and not overwritten.
+  const [plan] = useState(props.plan);
+  return (
+    <>
+      <input type="hidden" name="revision" value={plan.revision} />
+      <fieldset>
+        <legend>Sensors</legend>
+        {SENSORS.map((name) => (
+          <Tick key={name} name={name} label={capitalised(name)} isOn={plan.sensors[name]} />
+        ))}
+      </fieldset>
+      <div class="pair">
+        <Field label="Quiet from" hint="No camera, microphone or questions.">
+          <input type="time" name="from" defaultValue={plan.quietHours?.from} />
+        </Field>
+        <Field label="Quiet until" hint="Leave both empty for none.">
+          <input type="time" name="to" defaultValue={plan.quietHours?.to} />
+        </Field>
+      </div>
+      <div class="pair">
+        <Field label="Check-ins a day" hint="At most.">
+          <input type="number" name="questionsPerDay" min={0} max={12} defaultValue={plan.questionsPerDay} required />
+        </Field>
+        {FORM_NAMES.map((name) => (
+          <Field key={name} label={`${FORMS[name].title} every`} hint="Days; empty for never.">
+            <input type="number" name={name} min={1} max={365} defaultValue={plan.questionnaireEveryDays[name] ?? ""} />
+          </Field>
+        ))}
+      </div>
+      <Tick
+        name="leading"
+        label="Let the companion lead paced breathing, if the person also turns it on"
+        isOn={plan.leading}
+      />
+      <Field
+        label="Crisis text"
+        hint="The device shows it even when offline. Give local numbers, in the person's language."
+      >
+        <textarea name="crisisText" rows={3} maxLength={1000} defaultValue={plan.crisisText} required />
+      </Field>
+    </>
+  );
+}
+
+function readPlan(fields: Fields): CarePlan {
+  const { revision, from, to, questionsPerDay, phq9, gad7, crisisText } = fields;
+  return {
+    revision: Number(revision),
+    sensors: { camera: "camera" in fields, microphone: "microphone" in fields, pulse: "pulse" in fields },
+    quietHours: from || to ? { from, to } : null,
+    questionsPerDay: Number(questionsPerDay),
+    questionnaireEveryDays: { phq9: phq9 ? Number(phq9) : null, gad7: gad7 ? Number(gad7) : null },
+    leading: "leading" in fields,
+    crisisText,
+  };
+}

@@ -1,0 +1,105 @@
+import { useMemo } from "preact/hooks";
+import { DAY_MS } from "../../../shared/time.ts";
+import { SENSES } from "../../../shared/totals.ts";
+import type { Person } from "../../../shared/views.ts";
+import { personLink, useMe } from "../api.ts";
+import { BODY_MEASURES, coverageSentence, measureLane } from "../charts/measure-lanes.tsx";
+import { markLane, moodLane, scoreLane } from "../charts/mood-lanes.tsx";
+import { Stack } from "../charts/stack.tsx";
+import { isOpen } from "../parts/alert.tsx";
+import { Problem } from "../parts/bits.tsx";
+
+import { date, MARKS } from "../words.ts";
+import { Glance } from "./overview.tsx";
+import { extentOf, latestSpan, useTimeline } from "./period.tsx";
+
+const REPORT_MS = 84 * DAY_MS;
+/** Of each list, so that it all stays on one page. */
+const MOST_LINES = 4;
+
+export function Report({ person }: { person: Person }) {
+  const { id, name, simulated, zone, alerts, marks } = person;
+  const me = useMe();
+  const span = latestSpan(extentOf(person) ?? [Date.now(), Date.now()], REPORT_MS);
+  const { data: timeline, problem } = useTimeline(person, span);
+  const lanes = useMemo(
+    () =>
+      timeline && [
+        moodLane(person, timeline, 170),
+        markLane(person, timeline),
+        { ...scoreLane(person, timeline), height: 84 },
+        ...[0, 2].map((i) => measureLane(BODY_MEASURES[i], timeline, 52)),
+      ],
+    [timeline, person],
+  );
+  const clinical = alerts
+    .filter((alert) => alert.kind !== "silent" && (isOpen(alert) || alert.raisedMs >= span[0]))
+    .sort((a, b) => Number(isOpen(b)) - Number(isOpen(a)));
+  return (
+    <>
+      <div class="page-head screen-only">
+        <a href={personLink(id)}>‹ Back to {name ?? id}</a>
+        <button type="button" class="primary" onClick={() => print()}>
+          Print
+        </button>
+      </div>
+      <Problem text={problem} />
+      <article class="sheet">
+        <div class="sheet-head">
+          <div>
+            <p class="quiet">Visit report{simulated && " · Simulated person"}</p>
+            <h1>{name ? `${name} (${id})` : id}</h1>
+          </div>
+          <p class="quiet">
+            {date(span[0], zone)} to {date(span[1], zone)}, {zone} time
+            <br />
+            Printed {date(Date.now())} by {me.name}
+          </p>
+        </div>
+        <Glance person={person} />
+        <Lines
+          title="Alerts"
+          none="None in this period."
+          lines={clinical.map(
+            ({ text, acknowledgedBy }) =>
+              `${text}. ${acknowledgedBy ? `Acknowledged by ${acknowledgedBy}` : "Not yet acknowledged"}.`,
+          )}
+        />
+        {timeline && lanes && <Stack {...{ timeline, zone, lanes }} />}
+        <Lines
+          title="Latest notes"
+          none="None."
+          lines={marks
+            .filter((mark) => mark.id)
+            .map(({ atMs, kind, text }) => `${date(atMs, zone)}, ${MARKS[kind].toLowerCase()}: ${text}`)}
+        />
+        {timeline && (
+          <Lines title="How much was seen" none="" lines={SENSES.map((sense) => coverageSentence(timeline, sense))} />
+        )}
+        <p class="quiet">
+          Insula is a research instrument. Estimates are not diagnoses, and the person's own account comes first.
+        </p>
+      </article>
+    </>
+  );
+}
+
+function Lines({ title, none, lines }: { title: string; none: string; lines: string[] }) {
+  return (
+    <section>
+      <h2>
+        {title}{" "}
+        {lines.length > MOST_LINES && (
+          <span class="quiet">
+            ({MOST_LINES} of {lines.length})
+          </span>
+        )}
+      </h2>
+      <ul>
+        {(lines.length > 0 ? lines : [none]).slice(0, MOST_LINES).map((line) => (
+          <li key={line}>{line}</li>
+        ))}
+      </ul>
+    </section>
+  );
+}

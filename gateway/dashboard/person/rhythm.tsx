@@ -1,0 +1,243 @@
+import { extent, greatest, least, mean, quantile, range, sort, sum } from "d3-array";
+import { scaleLinear } from "d3-scale";
+import { useState } from "preact/hooks";
+import { dayName, dayOf, dayStartMs, isoDate } from "../../../shared/days.ts";
+import { signed } from "../../../shared/numbers.ts";
+import { DAY_MS } from "../../../shared/time.ts";
+import type { Person, Rhythm, RhythmName } from "../../../shared/views.ts";
+import { personPath, useApi } from "../api.ts";
+import { COVERAGE, causeName, DIVERGING, groupOf, RISING } from "../charts/colours.ts";
+import { CoverageKey } from "../charts/measure-lanes.tsx";
+import { Card, Choice, Empty, Problem } from "../parts/bits.tsx";
+import { capitalised, percent } from "../words.ts";
+import { NoData, useTimeline } from "./period.tsx";
+
+const DAYS = 28;
+const MOST_STATES = 8;
+const NAMES: Record<RhythmName, string> = {
+  valence: "Affect",
+  arousal: "Arousal",
+  heartRateBpm: "Heart rate",
+  face: "Camera",
+  speech: "Microphone",
+  pulse: "Pulse",
+};
+const CELL = { width: 30, height: 17, left: 74, top: 22 };
+const WEEKDAY = new Intl.DateTimeFormat("en-GB", { weekday: "short", timeZone: "UTC" });
+
+const clock = (hour: number) => `${`${hour}`.padStart(2, "0")}:00`;
+
+export function RhythmTab({ person }: { person: Person }) {
+  const [daysBack, setDaysBack] = useState(0);
+  const { firstMs, lastMs, zone } = person;
+  if (firstMs === null || lastMs === null) return <NoData />;
+  const lastDay = dayOf(lastMs - 1, zone) - daysBack;
+  const moves = (
+    <div class="choice signs">
+      <button
+        type="button"
+        aria-label="Four weeks earlier"
+        disabled={lastDay - DAYS < dayOf(firstMs, zone)}
+        onClick={() => setDaysBack(daysBack + DAYS)}
+      >
+        ‹
+      </button>
+      <button
+        type="button"
+        aria-label="Four weeks later"
+        disabled={daysBack === 0}
+        onClick={() => setDaysBack(daysBack - DAYS)}
+      >
+        ›
+      </button>
+    </div>
+  );
+  return (
+    <div class="with-aside">
+      <DayByHour {...{ person, lastDay, moves }} />
+      <Lexicon {...{ person, lastDay }} />
+    </div>
+  );
+}
+
+function DayByHour({ person, lastDay, moves }: { person: Person; lastDay: number; moves: preact.ComponentChildren }) {
+  const [measure, setMeasure] = useState<RhythmName>("valence");
+  return (
+    <Card
+      title="Day by hour"
+      actions={
+        <>
+          <Choice label="What is shown" names={NAMES} chosen={measure} onChoose={setMeasure} />
+          {moves}
+        </>
+      }
+    >
+      <HourMap key={measure} {...{ person, measure, lastDay }} />
+    </Card>
+  );
+}
+
+function HourMap({ person, measure, lastDay }: { person: Person; measure: RhythmName; lastDay: number }) {
+  const { data, problem } = useApi<Rhythm>(
+    `${personPath(person.id)}/rhythm?measure=${measure}&until=${isoDate(lastDay)}&days=${DAYS}`,
+    60_000,
+  );
+  if (!data) return <Problem text={problem} />;
+  const { days } = data;
+  const isEstimate = measure === "valence" || measure === "arousal";
+  const isCoverage = !isEstimate && measure !== "heartRateBpm";
+  const values = days.flatMap((day) => day.values.filter((value) => value !== null));
+  const [low, high] = isEstimate ? [-0.8, 0.8] : [quantile(values, 0.02) ?? 0, quantile(values, 0.98) ?? 1];
+  const colours = isEstimate ? DIVERGING : RISING;
+  const colourOf = scaleLinear(
+    range(5).map((i) => low + (i * (high - low)) / 4),
+    colours,
+  ).clamp(true);
+  const shown = (value: number) =>
+    isEstimate ? signed(value) : isCoverage ? `${percent(value)} observed` : `${value.toFixed(0)} beats a minute`;
+
+  const hours = range(24).flatMap((hour) => {
+    const seen = days.flatMap((day) => day.values[hour] ?? []);
+    return seen.length >= Math.max(1, days.length / 4) ? { hour, value: mean(seen) ?? 0 } : [];
+  });
+  const [top, bottom] = [greatest(hours, ({ value }) => value), least(hours, ({ value }) => value)];
+  const sentence =
+    top && bottom && extent(hours, ({ value }) => value)[0] !== top.value
+      ? `Highest around ${clock(top.hour)} (${shown(top.value)}) and lowest around ${clock(bottom.hour)} (${shown(bottom.value)}), on the person's own clock.`
+      : "There is too little here to show a daily pattern.";
+
+  const size = { width: CELL.width - 1.5, height: CELL.height - 1.5 };
+  const cell = (day: Rhythm["days"][number], hour: number) => {
+    const [value, gap, x] = [day.values[hour], day.gaps[hour], CELL.left + hour * CELL.width];
+    const words =
+      gap === null
+        ? "device off or offline"
+        : value === null
+          ? causeName(gap)
+          : isCoverage && gap !== "observed"
+            ? `${shown(value)}; ${causeName(gap)}`
+            : shown(value);
+    const ground =
+      gap === null
+        ? "url(#hatching)"
+        : isCoverage
+          ? COVERAGE[groupOf(gap)].colour
+          : value === null
+            ? "none"
+            : colourOf(value);
+    return (
+      <g key={hour}>
+        <title>{`${dayName(day.day)}, ${clock(hour)}: ${words}`}</title>
+        <rect x={x} {...size} rx="2" fill={ground} class={ground === "none" ? "unobserved" : undefined} />
+        {isCoverage && value !== null && (
+          <rect x={x} {...size} width={size.width * value} rx="1" fill={COVERAGE.observed.colour} />
+        )}
+      </g>
+    );
+  };
+  return (
+    <>
+      <p>
+        {sentence}{" "}
+        {isEstimate &&
+          person.agreement.verdict !== "tracks" &&
+          "Read it with care: the sensors are not shown to track this person."}
+      </p>
+      <svg
+        class="hour-map"
+        viewBox={`0 0 ${CELL.left + 24 * CELL.width} ${CELL.top + days.length * CELL.height}`}
+        role="img"
+        aria-label={`${NAMES[measure]} by day and hour. ${sentence}`}
+      >
+        {range(0, 24, 3).map((hour) => (
+          <text key={hour} x={CELL.left + hour * CELL.width} y="14">
+            {clock(hour)}
+          </text>
+        ))}
+        {days.map((day, row) => (
+          <g key={day.day} transform={`translate(0 ${CELL.top + row * CELL.height})`}>
+            <text y="11.5">{WEEKDAY.format(day.day * DAY_MS)}</text>
+            <text x={CELL.left - 8} y="11.5" text-anchor="end">
+              {dayName(day.day)}
+            </text>
+            {range(24)
+              .filter(
+                (hour) =>
+                  day.gaps[hour] !== null ||
+                  day.day < dayOf(Date.now(), person.zone) ||
+                  dayStartMs(day.day, person.zone) + (hour * DAY_MS) / 24 < Date.now(),
+              )
+              .map((hour) => cell(day, hour))}
+          </g>
+        ))}
+      </svg>
+      {isCoverage ? (
+        <CoverageKey
+          groups={new Set(["observed", ...days.flatMap(({ gaps }) => gaps.filter((gap) => gap !== null))].map(groupOf))}
+        />
+      ) : (
+        <ul class="key">
+          {values.length > 0 && (
+            <li class="ramp">
+              {isEstimate ? (measure === "valence" ? "Unpleasant" : "Calm") : low.toFixed(0)}
+              <span style={{ background: `linear-gradient(90deg, ${colours})` }} />
+              {isEstimate ? (measure === "valence" ? "Pleasant" : "Activated") : high.toFixed(0)}
+            </li>
+          )}
+          <li class="outline">Not observed</li>
+          <li class="hatched">Device off or offline</li>
+        </ul>
+      )}
+    </>
+  );
+}
+
+/** "calm-3" is a state of this person's own that lies nearest to calm. */
+function stateName(state: string): string {
+  const [near, own] = state.split("-");
+  return own ? `Near ${near} (${own})` : capitalised(near);
+}
+
+function Lexicon({ person, lastDay }: { person: Person; lastDay: number }) {
+  const fortnight = (untilDay: number) => [untilDay - 13, untilDay + 1].map((day) => dayStartMs(day, person.zone));
+  const [[earlierFromMs], [fromMs, toMs]] = [fortnight(lastDay - DAYS / 2), fortnight(lastDay)];
+  const earlier = useTimeline(person, [Math.max(0, earlierFromMs), Math.max(1, fromMs)]).data?.stateMinutes ?? {};
+  const later = useTimeline(person, [Math.max(0, fromMs), toMs]).data?.stateMinutes ?? {};
+  const shareIn = (minutes: Record<string, number>, state: string) =>
+    (minutes[state] ?? 0) / (sum(Object.values(minutes)) || 1);
+  const all = Object.keys({ ...earlier, ...later });
+  const states = sort(all, (state) => -shareIn(earlier, state) - shareIn(later, state))
+    .slice(0, MOST_STATES)
+    .sort((a, b) => shareIn(later, b) - shareIn(later, a));
+  const most = Math.max(...states.flatMap((state) => [shareIn(earlier, state), shareIn(later, state)]));
+  const hasEarlier = Object.keys(earlier).length > 0;
+  return (
+    <Card title="States">
+      {states.length === 0 ? (
+        <Empty title="No states yet">The device names states as it learns this person.</Empty>
+      ) : (
+        <>
+          <p class="quiet">
+            Time in the commonest of {all.length} states in this person's lexicon, in the two weeks to{" "}
+            {dayName(lastDay)}
+            {hasEarlier && ", and in grey the two before"}. Numbered ones were learned for this person. All are
+            estimates.
+          </p>
+          <ul class="bars">
+            {states.map((state) => (
+              <li key={state}>
+                <span>{stateName(state)}</span>
+                <span>
+                  {percent(shareIn(later, state))}{" "}
+                  {hasEarlier && <span class="quiet">was {percent(shareIn(earlier, state))}</span>}
+                </span>
+                <i style={{ width: `${(100 * shareIn(later, state)) / most}%` }} />
+                {hasEarlier && <i class="earlier" style={{ width: `${(100 * shareIn(earlier, state)) / most}%` }} />}
+              </li>
+            ))}
+          </ul>
+        </>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,3 @@
+// The content security policy allows neither data: addresses nor eval. So small files must stay files, and the schemas
+// in shared/, which the pages never use, are dropped along with zod, which tries eval.
+export default { build: { assetsInlineLimit: 0, rolldownOptions: { treeshake: { manualPureFunctions: ["z"] } } } };

@@ -1,0 +1,75 @@
+import { setImmediate, setTimeout } from "node:timers/promises";
+import { messageOf } from "../../shared/errors.ts";
+import type { Log } from "../../shared/terminal.ts";
+import { type Clock, MINUTE_MS } from "../../shared/time.ts";
+import type { Store } from "../store/store.ts";
+import { assess, takeArrivals } from "./assess.ts";
+import { sendWebhooks } from "./webhook.ts";
+
+/** While devices send backlogs, the watch takes about a sixth of the time and ingest the rest. */
+const [WORK_MS, REST_MS] = [100, 500];
+/** Time alone makes a device silent or a form overdue. */
+const REASSESS_MS = 2 * MINUTE_MS;
+
+/** Raises alerts and keeps the roster current, whether or not anyone is looking. */
+export function startWatch(store: Store, clock: Clock, log: Log): { stop(): Promise<void> } {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  async function repeat(job: () => Promise<void>, what: string): Promise<void> {
+    while (await setTimeout(REST_MS, true, { signal }).catch(() => false)) {
+      await job().catch((error) => log(`${what} (${messageOf(error)}). The gateway will try again.`));
+    }
+  }
+  const running = Promise.all([
+    repeat(() => catchUp(store, clock.utcMs(), WORK_MS), "Alerts could not be checked"),
+    repeat(() => sendWebhooks(store, clock, signal), "The webhook could not be sent"),
+  ]);
+  return {
+    async stop() {
+      stopping.abort();
+      await running;
+    },
+  };
+}
+
+/** Works through the people with news, the urgent first, and then those who are due, until the time is spent. */
+export async function catchUp(store: Store, nowMs: number, withinMs = Infinity): Promise<void> {
+  const endMs = performance.now() + withinMs;
+  const withNews = await store
+    .selectFrom("arrivals")
+    .select(({ fn }) => ["personId", fn.max("urgent").as("urgent")])
+    .groupBy("personId")
+    .orderBy("urgent", "desc")
+    .orderBy(({ fn }) => fn.min("id"))
+    .execute();
+  for (const { personId, urgent } of withNews) {
+    let more = true;
+    while (more && performance.now() < endMs) {
+      more = await takeArrivals(store, personId);
+      await setImmediate();
+    }
+    // An answer about self-harm must not wait behind a backlog of minutes.
+    if (more && urgent)
+      await store.updateTable("arrivals").set({ urgent: 0 }).where("personId", "=", personId).execute();
+    if (!more || urgent) await assess(store, personId, nowMs);
+    if (performance.now() >= endMs) return;
+  }
+  const due = await store
+    .selectFrom("people")
+    .leftJoin("standings", "personId", "id")
+    .select("id")
+    .where((eb) =>
+      eb.or([
+        eb("assessedMs", "is", null),
+        eb("assessedMs", "<=", nowMs - REASSESS_MS),
+        eb("assessedMs", ">", nowMs + REASSESS_MS),
+      ]),
+    )
+    .orderBy("assessedMs")
+    .execute();
+  for (const { id } of due) {
+    await assess(store, id, nowMs);
+    if (performance.now() >= endMs) return;
+    await setImmediate();
+  }
+}

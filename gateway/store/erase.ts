@@ -1,0 +1,44 @@
+import { randomUUID } from "node:crypto";
+import { type Kysely, sql } from "kysely";
+import type { Store } from "./store.ts";
+
+/**
+ * Removes all that is known of a person. Their devices lose their enrolment, and so can never deliver again.
+ * The audit log keeps who looked and when, under the stand-in name that is returned.
+ */
+export async function erasePerson(store: Store, personId: string): Promise<string> {
+  const standIn = `erased-${randomUUID().slice(0, 8)}`;
+  // Found by their columns, so that a new table cannot be forgotten.
+  const tables = (await store.introspection.getTables()).filter(
+    ({ name }) => name !== "assignments" && name !== "audit",
+  );
+  await store.transaction().execute(async (transaction) => {
+    const theirs = transaction.selectFrom("assignments").where("personId", "=", personId);
+    const assignments = await theirs.selectAll().execute();
+    const keys = {
+      personId: [personId],
+      deviceId: assignments.map(({ deviceId }) => deviceId),
+      assignmentId: assignments.map(({ id }) => id),
+    };
+    const anyTable = transaction as unknown as Kysely<Record<string, Record<string, string>>>;
+    for (const [column, values] of Object.entries(keys)) {
+      for (const { name, columns } of tables) {
+        if (values.length > 0 && columns.some((each) => each.name === column))
+          await anyTable.deleteFrom(name).where(column, "in", values).execute();
+      }
+    }
+    await transaction.deleteFrom("assignments").where("personId", "=", personId).execute();
+    await transaction.deleteFrom("people").where("id", "=", personId).execute();
+    await transaction.updateTable("audit").set({ personId: standIn }).where("personId", "=", personId).execute();
+  });
+  await scrub(store);
+  return standIn;
+}
+
+/** Deleted rows are overwritten, but copies remain in the log and in pages that they once moved through. */
+async function scrub(store: Store): Promise<void> {
+  await sql`vacuum`.execute(store);
+  const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(store);
+  if (rows[0].busy)
+    throw new Error("the person is erased, but another program is reading the store, so its log still holds copies");
+}

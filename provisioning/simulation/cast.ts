@@ -1,0 +1,97 @@
+// The demo's simulated people. Most have their device on for only some hours a day, so that the demo starts quickly.
+import { range } from "d3-array";
+import type { Habits } from "./history.ts";
+import { type Life, ramp } from "./life.ts";
+
+export interface Character {
+  life: Life;
+  habits: Habits;
+  notes?: [day: number, kind: "visit" | "medication" | "note", text: string][];
+  /** Their device has been off for this long, and stays off. */
+  silentDays?: number;
+}
+
+const person = (id: string, seed: number, days: number, traits: Partial<Life>): Life => ({
+  id: `simulated-${id}`,
+  seed,
+  days,
+  moodOn: () => 0.2,
+  dayToDay: { sd: 0.06, correlation: 0.3 },
+  swing: { sd: 0.18, hours: 4 },
+  restingBpm: 70,
+  pitchHz: 150,
+  faceOffset: 0,
+  ...traits,
+});
+
+const onDuring =
+  (...spells: [from: number, to: number][]): Habits["isOn"] =>
+  ({ hour }) =>
+    spells.some(([from, to]) => hour >= from && hour < to);
+
+const atHome = (formDays: number[]): Habits => ({
+  isOn: onDuring([8, 9], [13, 13.5], [19.5, 20.5]),
+  reportsAt: [8.75, 13.25, 20.5],
+  formDays,
+});
+const fortnightly = (lastDay: number) => range(lastDay, -1, -14);
+
+/** From now on its device runs real perception on a drawn face, a synthetic voice and a generated pulse. */
+export const LIVE: Character = {
+  life: person("live", 1, 6, { restingBpm: 68, pitchHz: 120 }),
+  habits: { isOn: () => true, reportsAt: [9, 14, 20], formDays: [1] },
+};
+
+export const CAST: Character[] = [
+  {
+    life: person("decline", 2, 63, {
+      moodOn: ramp(0.3, -0.4, 40, 12),
+      restingBpm: 76,
+      pitchHz: 200,
+      faceOffset: -0.1,
+      deviceOff: [17, 20],
+    }),
+    habits: { isOn: onDuring([9, 21]), reportsAt: [10, 15, 20], formDays: fortnightly(62), selfHarmFromDay: 60 },
+    notes: [
+      [6, "visit", "Well for six months. Asks to come off medication."],
+      [28, "visit", "Still well. Taper agreed."],
+      [29, "medication", "Sertraline lowered from 100 mg to 50 mg."],
+      [37, "medication", "Sertraline stopped."],
+      [53, "note", "Phoned to move a visit. Sleeping badly."],
+    ],
+  },
+  {
+    life: person("recovery", 3, 70, {
+      moodOn: ramp(-0.5, 0.25, 30, 26),
+      restingBpm: 72,
+      pitchHz: 115,
+      faceOffset: 0.05,
+    }),
+    habits: atHome(fortnightly(66)),
+    notes: [
+      [10, "visit", "Low for two months. Off work."],
+      [22, "medication", "Escitalopram 10 mg started."],
+      [52, "visit", "Brighter. Back at work part time."],
+    ],
+  },
+  {
+    life: person("not-tracked", 4, 49, {
+      moodOn: () => -0.25,
+      face: { gain: 0, lastingSd: 0.25 },
+      voice: { gain: 0, lastingSd: 0.25 },
+    }),
+    habits: atHome(fortnightly(29)),
+    notes: [[15, "note", "Says that their face has never shown how they feel."]],
+  },
+  {
+    life: person("broken-sensor", 5, 42, {
+      moodOn: () => 0.1,
+      cameraBroken: [36, Infinity],
+      pulseSensorLoose: [24, 28],
+    }),
+    habits: atHome(fortnightly(37)),
+  },
+  { life: person("steady", 6, 42, { moodOn: () => 0.35, restingBpm: 62 }), habits: atHome(fortnightly(39)) },
+  { life: person("silent-device", 7, 36, { moodOn: () => 0 }), habits: atHome(fortnightly(28)), silentDays: 6 },
+  LIVE,
+];

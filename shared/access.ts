@@ -1,0 +1,22 @@
+export const SCOPES = {
+  "health:read": "Read people's health data",
+  "care:write": "Add people, notes and questionnaires; change consent and care plans; acknowledge alerts",
+  export: "Export CSV and FHIR",
+  "devices:read": "Read the state of devices",
+  "devices:write": "Enrol and revoke devices; acknowledge their alerts",
+} as const;
+
+export type Scope = keyof typeof SCOPES;
+export const SCOPE_NAMES = Object.keys(SCOPES) as Scope[];
+
+export const ROLES = ["admin", "clinician", "technician"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** A token can do no more than its owner's role. */
+export const SCOPES_OF: Record<Role, Scope[]> = {
+  admin: SCOPE_NAMES,
+  clinician: SCOPE_NAMES,
+  technician: ["devices:read", "devices:write"],
+};
+
+export const SHORTEST_PASSWORD = 12;

@@ -1,0 +1,38 @@
+// A person's hours and days are those on their own wall clock, numbered from 1 January 1970.
+import { DateTime, IANAZone } from "luxon";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "./time.ts";
+
+export interface LocalHour {
+  hour: number;
+  /** When the clocks go back, two hours share a number, and this tells them apart. */
+  startMs: number;
+}
+
+/** Asking a zone for its offset is slow, and it holds for the whole of nearly every day. */
+export function localHours(): (utcMs: number, zone: string) => LocalHour {
+  let known = { zone: "", utcDay: Number.NaN, steadyOffset: null as number | null };
+  return (utcMs, zone) => {
+    const offsetAt = (ms: number) => Math.round(IANAZone.create(zone).offset(ms) * MINUTE_MS);
+    const utcDay = Math.floor(utcMs / DAY_MS);
+    if (known.zone !== zone || known.utcDay !== utcDay) {
+      const [first, last] = [offsetAt(utcDay * DAY_MS), offsetAt((utcDay + 1) * DAY_MS)];
+      known = { zone, utcDay, steadyOffset: first === last ? first : null };
+    }
+    const offsetMs = known.steadyOffset ?? offsetAt(utcMs);
+    const hour = Math.floor((utcMs + offsetMs) / HOUR_MS);
+    return { hour, startMs: hour * HOUR_MS - offsetMs };
+  };
+}
+
+export const dayOfHour = (hour: number) => Math.floor(hour / 24);
+export const dayOf = (utcMs: number, zone: string) =>
+  Math.floor((utcMs + IANAZone.create(zone).offset(utcMs) * MINUTE_MS) / DAY_MS);
+
+export const isoDate = (day: number) => new Date(day * DAY_MS).toISOString().slice(0, 10);
+export const dayOfDate = (date: string) => Date.parse(date) / DAY_MS;
+export const dayStartMs = (day: number, zone: string) => DateTime.fromISO(isoDate(day), { zone }).toMillis();
+
+const DAY_NAME = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
+
+/** Like "3 Mar". */
+export const dayName = (day: number) => DAY_NAME.format(day * DAY_MS);
