@@ -64,6 +64,7 @@ export const summarySchema = z.strictObject({
   faceSeconds: seconds,
   loneFaceSeconds: seconds,
   speechSeconds: seconds,
+  ownSpeechSeconds: seconds,
   pulseSeconds: seconds,
   eegSeconds: seconds,
   faceGap: gap,

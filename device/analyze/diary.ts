@@ -59,12 +59,21 @@ export async function readDiary(path: string, [low, high]: Scale = [-1, 1]): Pro
   return rows.map((row) => {
     const { cells, line } = row;
     if (cells.length <= Math.max(personAt, timeAt, valenceAt)) throw cutOff(path, `line ${line} has too few columns`);
-    const [person, valence] = [cells[personAt], readRating(row, valenceAt)];
-    if (!person || valence === undefined)
-      throw badFile(path, `line ${line} has no ${person ? "valence" : "person"}`, "Fill it in, or remove that line");
+    const [person, timeText] = [cells[personAt], timeCell(row)];
+    const blank = (what: string) => badFile(path, `line ${line} has no ${what}`, "Fill it in, or remove that line");
+    if (!person || !timeText) throw blank(person ? "time" : "person");
     // Two names could differ only in the letters that were lost.
     if (person.includes("\ufffd"))
       throw badFile(path, `line ${line} has a name that is not UTF-8`, "Save the file as CSV UTF-8");
-    return { person, time: readTime(timeCell(row), line), valence, arousal: readRating(row, arousalAt) };
+    const [time, valence] = [unixTime(timeText) ?? readTime(timeText, line), readRating(row, valenceAt)];
+    if (valence === undefined) throw blank("valence");
+    return { person, time, valence, arousal: readRating(row, arousalAt) };
   });
+}
+
+/** Seconds or milliseconds since 1970, for the years 2001 to 2033: the digits say which, and no date is spelled so. */
+function unixTime(cell: string): Time | undefined {
+  if (!/^1\d{9}(\d{3}|\.\d+)?$/.test(cell)) return undefined;
+  const ms = Math.round(Number(cell) < 1e10 ? 1000 * Number(cell) : Number(cell));
+  return { ms, iso: new Date(ms).toISOString() };
 }

@@ -42,6 +42,8 @@ const PRICES = {
 };
 /** A clinician also reads speech time and facial movement, and belief about those grows stale while a sensor rests. */
 const MARKER_NATS_PER_MINUTE = 0.0015;
+/** Only a mouth in view can tell their speech from a television's. */
+const WHOSE_SPEECH_NATS = 0.1;
 const LISTENING_MEMORY_MINUTES = 240;
 const TYPICAL_WORTH = { face: 0.7, voice: 0.4 };
 /** Nothing is asked at night, even with no quiet hours set. */
@@ -73,8 +75,10 @@ export function attend(mind: MindState, situation: Situation): { mind: MindState
   let [framesPerSecond, leastG] = [0, 0];
   if (available.camera) {
     const faceNats = sensorNats(now, "face", likeliestScene(mind.context), hour);
+    const speakerNats = mind.habits.hearingSpeech ? WHOSE_SPEECH_NATS : 0;
     for (const rate of FRAME_RATES) {
-      const revealed = inView * faceNats(TYPICAL_WORTH.face * frameWorth(rate)) + staleNats(cameraRestMinutes);
+      const revealed =
+        inView * (faceNats(TYPICAL_WORTH.face * frameWorth(rate)) + speakerNats) + staleNats(cameraRestMinutes);
       const expected = price.camera + rate * price.framePerSecond - revealed; // G
       if (expected <= leastG) [framesPerSecond, leastG] = [rate, expected];
     }

@@ -1,11 +1,9 @@
 // What a minute of each sensor says. These are cautious judgements, not fitted to anyone's feelings.
 import { clamp } from "../../shared/numbers.ts";
-import type { EegMinute } from "../perception/eeg/tally.ts";
 import type { Minute } from "../perception/minute.ts";
 import type { ChannelPrior, Reading } from "./channel.ts";
 import { AXES, type Axis, type Channel } from "./settings.ts";
 
-export type SensedMinute = Minute & { eeg?: EegMinute };
 export type Readings = Partial<Record<Channel, Reading>>;
 export type ChannelPriors = Partial<Record<Channel, ChannelPrior>>;
 
@@ -40,7 +38,7 @@ export const frameWorth = (framesPerSecond: number) => 1 / (1 + HALF_WORTH_FRAME
 
 /** `scene` is null while the camera's setting is unfamiliar; then, as for a pulse in exercise, no likelihood applies. */
 export function readingsOf(
-  { face, voice, pulse, eeg, durationS }: SensedMinute,
+  { face, voice, pulse, eeg, durationS }: Minute,
   scene: number | null,
   exercising: boolean,
 ): Record<Axis, Readings> {

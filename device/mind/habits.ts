@@ -11,6 +11,8 @@ export interface Habits {
   usuallyInView: number;
   /** The share of the minutes listened to that held their speech. */
   usuallySpeaking: number;
+  /** Whether the last minute listened to held anyone's speech. */
+  hearingSpeech: boolean;
   cameraRestMinutes: number;
   microphoneRestMinutes: number;
   /** Counts up to SETTLING_MINUTES. */
@@ -29,6 +31,7 @@ export function initialHabits(): Habits {
     inView: 0.5,
     usuallyInView: 0.5,
     usuallySpeaking: 0.2,
+    hearingSpeech: false,
     cameraRestMinutes: 0,
     microphoneRestMinutes: 0,
     minutes: 0,
@@ -49,7 +52,7 @@ const towards = (usual: number, now: number) => usual + (now - usual) / MEMORY_M
 const rested = (minutes: number, gap: string | null, woke: boolean) => (gap === "resting" && !woke ? minutes + 1 : 0);
 
 export function noteMinute(habits: Habits, { face, voice }: Minute, hours: number): Habits {
-  const looked = face.seconds > 0 || face.gap === "no-face";
+  const looked = face.seconds > 0 || face.gap === "no-face" || face.gap === "still-face";
   const listened = voice.seconds > 0 || voice.gap === "no-speech";
   const inView = looked ? Number(face.usableSeconds > 0) : inViewAfter(habits, hours);
   return {
@@ -59,6 +62,7 @@ export function noteMinute(habits: Habits, { face, voice }: Minute, hours: numbe
     usuallySpeaking: listened
       ? towards(habits.usuallySpeaking, Number(voice.usableSeconds > 0))
       : habits.usuallySpeaking,
+    hearingSpeech: voice.seconds > 0 || (voice.gap === "resting" && habits.hearingSpeech),
     cameraRestMinutes: rested(habits.cameraRestMinutes, face.gap, looked),
     microphoneRestMinutes: rested(habits.microphoneRestMinutes, voice.gap, listened),
     minutes: Math.min(habits.minutes + 1, SETTLING_MINUTES),

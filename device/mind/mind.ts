@@ -1,5 +1,6 @@
 import type { Context } from "../../shared/summary.ts";
 import { HOUR_MS } from "../../shared/time.ts";
+import type { Minute } from "../perception/minute.ts";
 import { type ContextState, inferContext, initialContext } from "./context.ts";
 import {
   type DimensionOutcome,
@@ -9,7 +10,7 @@ import {
   initialDimension,
   stepDimension,
 } from "./dimension.ts";
-import { CHANNEL_PRIORS, readingsOf, type SensedMinute } from "./evidence.ts";
+import { CHANNEL_PRIORS, readingsOf } from "./evidence.ts";
 import { type Habits, initialHabits, noteMinute } from "./habits.ts";
 import { initialLexicon, type Lexicon, stepLexicon } from "./lexicon.ts";
 import { localTime, type When } from "./local-time.ts";
@@ -76,7 +77,7 @@ export function stepMind(
 /** Context first, since it says what the readings mean; then the feelings; then their name. */
 export function stepMinute(
   before: MindState,
-  minute: SensedMinute,
+  minute: Minute,
   { utcMs, zone }: When,
   settings: MindSettings = DEFAULT_SETTINGS,
 ): { state: MindState; outcome: MinuteOutcome } {

@@ -95,6 +95,7 @@ const mindSchema: z.ZodType<MindState> = z.strictObject({
     ...fields(chance, "inView", "usuallyInView", "usuallySpeaking"),
     ...fields(amount, "cameraRestMinutes", "microphoneRestMinutes", "minutes", "askedThatDay"),
     ...fields(amount, "usualListeningNats", "usualQuestionNats"),
+    hearingSpeech: z.boolean(),
     askedMs: time,
     askedDay: number,
   }),

@@ -3,19 +3,19 @@ import type { FormName } from "../../shared/questionnaires.ts";
 import { BUTTON_STEP, type Rating, type SelfReport } from "../../shared/self-report.ts";
 import type { Summary } from "../../shared/summary.ts";
 import type { DimensionOutcome } from "../mind/dimension.ts";
-import type { SensedMinute } from "../mind/evidence.ts";
 import type { Estimate } from "../mind/gaussian.ts";
 import type { When } from "../mind/local-time.ts";
 import { type MindState, type MinuteOutcome, stepMind, stepMinute } from "../mind/mind.ts";
 import { questionnaireEvidence } from "../mind/questionnaire.ts";
 import { DEFAULT_SETTINGS, type MindSettings } from "../mind/settings.ts";
+import type { Minute } from "../perception/minute.ts";
 
 export type { When };
 
 /** Steps the mind over a minute that began at `when`. */
 export function takeMinute(
   mind: MindState,
-  minute: SensedMinute,
+  minute: Minute,
   when: When,
   settings: MindSettings = DEFAULT_SETTINGS,
 ): { mind: MindState; summary: Summary } {
@@ -57,7 +57,7 @@ export function takeQuestionnaire(
   return stepMind(mind, { ...when, valence, arousal }).state;
 }
 
-function summarise({ durationS, face, voice, pulse, eeg }: SensedMinute, outcome: MinuteOutcome): Summary {
+function summarise({ durationS, face, voice, pulse, eeg }: Minute, outcome: MinuteOutcome): Summary {
   const [valence, valenceSd] = ifObserved(outcome.valence, "affect");
   const [arousal, arousalSd] = ifObserved(outcome.arousal, "affect");
   const [moodValence, moodValenceSd] = ifObserved(outcome.valence, "mood");
@@ -97,6 +97,7 @@ function summarise({ durationS, face, voice, pulse, eeg }: SensedMinute, outcome
     faceSeconds: round(face.seconds, 1),
     loneFaceSeconds: round(face.usableSeconds, 1),
     speechSeconds: round(voice.seconds, 1),
+    ownSpeechSeconds: round(voice.usableSeconds, 1),
     pulseSeconds: round(pulse.seconds, 1),
     eegSeconds: round(eeg?.seconds ?? 0, 1),
     faceGap: face.gap,

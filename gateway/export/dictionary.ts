@@ -49,6 +49,7 @@ const SUMMARY: Record<keyof Summary, Column> = {
   faceSeconds: ["s", "Time with a face present, whatever weight it got"],
   loneFaceSeconds: ["s", "The part of face_seconds that the mind could use"],
   speechSeconds: ["s", "Time with speech present"],
+  ownSpeechSeconds: ["s", "The part of speech_seconds that may be the person's own"],
   pulseSeconds: ["s", "Time with a pulse present"],
   eegSeconds: ["s", "Time with usable EEG"],
   faceGap: gap("face"),

@@ -38,6 +38,11 @@ describe.each(["room", "worn"])("a %s device", (sensing) => {
     expect(max(gaps(({ used }) => used.listen))).toBeLessThanOrEqual(10);
   });
 
+  test("watches the mouth while there is speech", () => {
+    const spoke = indices(({ minute }) => minute.voice.seconds > 0 && minute.face.usableSeconds > 0);
+    expect(min(spoke, (i) => minutes[i + 1].used.framesPerSecond)).toBeGreaterThanOrEqual(1);
+  });
+
   test("hears a fair sample of their speech time", () => {
     const awake = indices(({ truth }) => truth.awake);
     const heard = mean(awake, (i) => (minutes[i].used.listen ? lived[i].minute.voice.seconds : undefined));

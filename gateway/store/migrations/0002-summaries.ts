@@ -13,7 +13,7 @@ export async function createSummaries({ schema }: Kysely<unknown>): Promise<void
       .addColumn("startMs", "bigint", required)
       .addColumn("calibrated", "integer", required)
       .$call(numbers(required, "durationS", "faceSeconds", "loneFaceSeconds"))
-      .$call(numbers(required, "speechSeconds", "pulseSeconds", "eegSeconds"))
+      .$call(numbers(required, "speechSeconds", "ownSpeechSeconds", "pulseSeconds", "eegSeconds"))
       .$call(numbers(optional, "valence", "valenceSd", "arousal", "arousalSd", "evidenceValence", "evidenceValenceSd"))
       .$call(numbers(optional, "moodValence", "moodValenceSd", "moodArousal", "moodArousalSd"))
       .$call(numbers(optional, "heartRateBpm", "rmssdMs", "sdnnMs", "pulseQuality", "faceMovement", "headMovement"))
