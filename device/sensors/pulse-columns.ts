@@ -68,23 +68,30 @@ function loggerColumns(path: string, sample: Row[]): Pick<PulseColumns, "signalA
   const split = ({ line, cells }: Row) => ({ line, cells: cells[0].split(separator) });
   const rows = sample.map(split).filter(({ cells }) => cells.length > 1 && cells.every(looksNumeric));
   if (rows.length === 0 || rows.length < sample.length / 2) return;
-  const columns = range(rows[0].cells.length).map((at) =>
-    rows.map(({ cells }) => Number(cells[at]?.replace(",", "."))),
-  );
+  const columnsOf = (some: Row[]) =>
+    range(rows[0].cells.length).map((at) => some.map(({ cells }) => Number(cells[at]?.replace(",", "."))));
+  const sensorAt = columnsOf(rows).findIndex(isSensorNumber);
+  const isOurs = ({ line, cells }: Row) => line >= rows[0].line && cells[sensorAt] === rows[0].cells[sensorAt];
+  const columns = columnsOf(rows.filter(isOurs));
   const intervals = badFile(path, "it seems to hold the intervals between beats, and no waveform", GIVE_WAVEFORM);
   if (rows.length === 1 && columns.length > 10) throw intervals;
 
-  const share = (values: number[], holds: (a: number, b: number, i: number) => boolean) =>
-    pairs(values).filter(([a, b], i) => holds(a, b, i + 1)).length / (values.length - 1);
-  const isClock = (values: number[]) => share(values, (a, b) => b < a) === 0 && share(values, (a, b) => b > a) > 0.2;
-  const isSensorNumber = (values: number[]) =>
-    values.every((value) => range(MOST_SENSORS).includes(value)) && share(values, (a, b) => a !== b) > 0.5;
-  const signalAt = columns.findIndex((values) => !isClock(values) && !isSensorNumber(values));
+  const signalAt = columns.findIndex((values, at) => at !== sensorAt && !isClock(values));
   if (!isClock(columns[0]) || signalAt < 0) return;
-  if (share(columns[0], (a, b, i) => Math.abs((b - a) / columns[signalAt][i] - 1) < 0.01) > 0.5) throw intervals;
+  if (shareOfSteps(columns[0], (a, b, i) => Math.abs((b - a) / columns[signalAt][i] - 1) < 0.01) > 0.5) throw intervals;
   // A count of the samples is no clock.
-  const timeAt = columns.findIndex((values) => isClock(values) && share(values, (a, b) => b - a === 1) < 1);
-  const sensorAt = columns.findIndex(isSensorNumber);
-  const isOurs = ({ line, cells }: Row) => line >= rows[0].line && cells[sensorAt] === rows[0].cells[sensorAt];
+  const timeAt = columns.findIndex((values) => isClock(values) && shareOfSteps(values, (a, b) => b - a === 1) < 1);
   return { signalAt, timeAt, pick: (some) => some.map(split).filter(isOurs) };
+}
+
+function shareOfSteps(values: number[], holds: (from: number, to: number, at: number) => boolean): number {
+  return pairs(values).filter(([from, to], i) => holds(from, to, i + 1)).length / (values.length - 1);
+}
+
+function isClock(values: number[]): boolean {
+  return shareOfSteps(values, (a, b) => b < a) === 0 && shareOfSteps(values, (a, b) => b > a) > 0.2;
+}
+
+function isSensorNumber(values: number[]): boolean {
+  return values.every((value) => range(MOST_SENSORS).includes(value)) && shareOfSteps(values, (a, b) => a !== b) > 0.5;
 }

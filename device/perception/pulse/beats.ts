@@ -38,7 +38,9 @@ export function findBeats(signal: Float64Array): Beat[] {
   if (!period) return [];
   const upstrokes = findUpstrokes(slope, period);
   const likenesses = likenessToMean(slope, upstrokes, period);
-  return upstrokes.map((at, i) => ({ ...measureUpstroke(wave, at), likeness: likenesses[i] }));
+  const beats = upstrokes.map((at, i) => ({ ...measureUpstroke(wave, at), likeness: likenesses[i] }));
+  // Two steep places on one upstroke are one beat.
+  return beats.filter(({ at }, i) => i === 0 || at - beats[i - 1].at > SHORTEST_BEAT / 2);
 }
 
 /** A dead sensor that flickers by a count makes steps, and every step looks like every other. */

@@ -3,6 +3,7 @@ import { clamp } from "../../../shared/numbers.ts";
 import type { PulseSamples, Span } from "../../sensors/samples.ts";
 import { type Beat, findBeats, GRID_HZ } from "./beats.ts";
 import { RateFollower } from "./motion.ts";
+import { type WaveForm, waveFormOf } from "./stride.ts";
 import { changeOver, type IntervalChange } from "./variability.ts";
 import { type PulseWindow, pulseWindows } from "./windows.ts";
 
@@ -18,12 +19,8 @@ const MIN_REGULAR_SHARE = 0.68;
 const MOTION_G = { stirring: 0.05, striding: 0.15 };
 /** A rate that leaps by this factor is more often the echo of each beat counted too, so it must be seen twice. */
 const LEAP = { factor: 1.6, withinS: 60 };
-/** A stride and a heart mix into a fast wave that swells and wavers from beat to beat, as a heart alone does not. */
-const STRIDE = { fromBpm: 100, swell: 0.22, waver: 0.06 };
 /** The arm's swing, at half the stride, can look like a slow heart. So for a while only plain beats are believed. */
-const AFTER_STRIDE_S = 120;
-/** Beats are plain when they are very alike and even, or fairly alike and rise in less of their period than a swing can. */
-const PLAIN = { quality: 0.975, sharpQuality: 0.94, riseShare: 0.17 };
+const AFTER_STRIDE_S = Number(process.env.AS ?? 120);
 
 export interface PulseObservation extends Span {
   /** From 0 to 1: how alike the beats are or, in motion, how plainly the rate stands out. */
@@ -36,7 +33,7 @@ export interface PulseObservation extends Span {
   motionG: number | null;
 }
 
-type Reading = Omit<PulseObservation, keyof Span | "motionG"> & { isPlain?: boolean; mayBeStride?: boolean };
+type Reading = Omit<PulseObservation, keyof Span | "motionG"> & { form?: WaveForm };
 
 const WITHHELD: Reading = { quality: 0, bpm: null, beatsS: [], changes: [] };
 
@@ -50,8 +47,11 @@ export async function* perceivePulse(pulse: AsyncIterable<PulseSamples>): AsyncG
     const isLongEnough = signals[0].length >= MIN_SIGNAL_S * GRID_HZ;
     let reading = isLongEnough && (motionG ?? 0) < MOTION_G.striding ? readBestSignal(window) : WITHHELD;
     if (motionG === null || motionG >= MOTION_G.stirring) {
-      if (reading.mayBeStride) strideS = startS;
-      if (startS - strideS <= AFTER_STRIDE_S && !reading.isPlain) reading = WITHHELD;
+      const { form, beatsS } = reading;
+      if (form?.mayBeStride) strideS = startS;
+      if (startS - strideS <= AFTER_STRIDE_S && !form?.isPlain) {
+        reading = { ...WITHHELD, beatsS: form?.isSharp ? beatsS : [] };
+      }
     }
     if (reading.bpm !== null) {
       const hasLeapt = startS - last.startS <= LEAP.withinS && reading.bpm > LEAP.factor * last.bpm;
@@ -78,7 +78,7 @@ function motionOf({ startS, endS, signalStartS, axes: [x, y, z] }: PulseWindow):
 function readBestSignal(window: PulseWindow): Reading {
   const [first, ...others] = window.signals;
   const reading = readBeats(findBeats(first), window);
-  if (reading.bpm !== null || reading.mayBeStride) return reading;
+  if (reading.bpm !== null || reading.form?.mayBeStride) return reading;
   const answers = others.map((signal) => readBeats(findBeats(signal), window)).filter(({ bpm }) => bpm !== null);
   return greatest(answers, ({ quality }) => quality) ?? reading;
 }
@@ -92,29 +92,17 @@ function readBeats(beats: Beat[], { startS, endS, signalStartS }: PulseWindow): 
   const typicalS = median(intervalsS) ?? 0;
   const isRegular = (lengthS: number) => Math.abs(lengthS - typicalS) <= MAX_INTERVAL_CHANGE * typicalS;
   const regularS = intervalsS.filter(isRegular);
-  const swell = median(pairs(inside, (a, b) => Math.abs(Math.log(a.height / b.height)))) ?? 0;
-  const waver = (median(pairs(intervalsS, (a, b) => Math.abs(a - b))) ?? 0) / typicalS;
-  const riseShare = (median(inside, ({ rise }) => rise) ?? 0) / GRID_HZ / typicalS;
-  const isPlain =
-    riseShare <= PLAIN.riseShare ? quality >= PLAIN.sharpQuality : quality >= PLAIN.quality && swell <= STRIDE.swell;
-  const mayBeStride = !isPlain && 60 / typicalS >= STRIDE.fromBpm && (swell > STRIDE.swell || waver > STRIDE.waver);
-  if (quality < MIN_QUALITY || regularS.length < 2 || sum(regularS) < MIN_REGULAR_SHARE * (endS - startS - typicalS)) {
-    const sure = quality >= MIN_QUALITY ? inside : inside.filter(({ likeness }) => likeness >= SURE_BEATS.likeness);
-    return {
-      ...WITHHELD,
-      quality,
-      isPlain,
-      mayBeStride,
-      beatsS: sure.length >= SURE_BEATS.count ? sure.map(timeS) : [],
-    };
+  const form = quality >= MIN_QUALITY ? waveFormOf(inside, quality) : undefined;
+  if (!form || regularS.length < 2 || sum(regularS) < MIN_REGULAR_SHARE * (endS - startS - typicalS)) {
+    const sure = form ? inside : inside.filter(({ likeness }) => likeness >= SURE_BEATS.likeness);
+    return { ...WITHHELD, quality, form, beatsS: sure.length >= SURE_BEATS.count ? sure.map(timeS) : [] };
   }
   const changes = pairs(pairs(beats))
     .filter((both) => isInside(both[0][1]) && both.every(([a, b]) => isRegular(timeS(b) - timeS(a))))
     .map(([[a, b], [, c]]) => changeOver(a, b, c));
   return {
     quality,
-    isPlain,
-    mayBeStride,
+    form,
     bpm: (60 * regularS.length) / sum(regularS),
     beatsS: inside.map(timeS),
     changes,
