@@ -14,8 +14,8 @@ export type Runtime = "int8" | "tfjs" | "float";
 const BORROWED = { detector: "borrowed/face-detector.onnx", speechGate: "borrowed/speech-gate.onnx" };
 const CLASSICAL = "classical.bin";
 const OURS = {
-  face: { members: ["face"], inputShape: [CROP_SIDE, CROP_SIDE] },
-  voice: { members: ["voice"], inputShape: [NETWORK_FRAMES, MEL_BANDS] },
+  face: { members: ["face-1"], inputShape: [CROP_SIDE, CROP_SIDE] },
+  voice: { members: ["voice-1", "voice-2"], inputShape: [NETWORK_FRAMES, MEL_BANDS] },
 } as const;
 
 /** Opens each model on first use, so that a device pays only for the senses that it has. */
