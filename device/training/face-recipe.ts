@@ -1,12 +1,9 @@
 import { sum } from "d3-array";
 import type { Random } from "../../shared/random.ts";
 import { EXPRESSIONS } from "../perception/emotions.ts";
-import { alignFace } from "../perception/face/crop.ts";
-import { detectFaces } from "../perception/face/detect.ts";
 import { type GreyPicture, sampleSquare, standardise } from "../perception/face/picture.ts";
-import { Models } from "../perception/models.ts";
 import { splitFerPlus, type VotedFace } from "./datasets/faces.ts";
-import { readPortraits } from "./datasets/portraits.ts";
+import { portraitCrops } from "./datasets/portraits.ts";
 import type { Example, Recipe } from "./recipe.ts";
 
 const SIDE = 48;
@@ -30,7 +27,10 @@ export async function faceRecipe(dataDir: string): Promise<Recipe> {
     epochs: 50,
     examples: [
       ...faces.flatMap((face) => showings(face, SHOWINGS[face.majority] ?? 1)),
-      ...(await portraitCrops(dataDir)).flatMap((face) => showings(face, PORTRAIT_SHOWINGS)),
+      // Web pictures are mostly broad smiles. These show the polite ones, and plain resting faces.
+      ...(await portraitCrops(dataDir)).flatMap(({ picture, majority }) =>
+        showings({ picture, votes: unanimous(majority) }, PORTRAIT_SHOWINGS),
+      ),
     ],
     // The temperature is to make a probability the chance that most raters would agree.
     development: development
@@ -45,18 +45,6 @@ const unanimous = (label: string) => EXPRESSIONS.map((name) => (name === label ?
 
 function showings({ picture, votes }: Face, count: number): Recipe["examples"] {
   return Array(count).fill((random: Random) => example(votes, distort(picture, random)));
-}
-
-/** Web pictures are mostly broad smiles. These show the polite ones, and plain resting faces, as a camera crops them. */
-async function portraitCrops(dataDir: string): Promise<Face[]> {
-  const detector = await new Models().session("detector");
-  const crops: Face[] = [];
-  for (const { picture, label } of await readPortraits(dataDir, "train")) {
-    const [face] = await detectFaces(detector, picture);
-    const pixels = new Uint8Array(sampleSquare(picture, alignFace(face), SIDE));
-    crops.push({ picture: { width: SIDE, height: SIDE, pixels }, votes: unanimous(label) });
-  }
-  return crops;
 }
 
 function example(votes: number[], input: Float32Array): Example {

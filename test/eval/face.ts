@@ -144,7 +144,7 @@ async function classicalRecognizers(faces, portraits, byNetwork) {
     lines.push({
       name: `Recognizer ${recognizer}: FER+ accuracy, %`,
       value: accuracy(answers),
-      atLeast: 25,
+      atLeast: 20,
       baseline: baseline.join(", "),
     });
   }

@@ -15,12 +15,12 @@ const SIZE = { width: 640, height: 480 };
 const FAR_FACE_PX = 30;
 const TRIALS = 40;
 const GIVE_UP_FRAMES = 50;
-const SETTLING_FRAMES = 25;
+const SETTLING_FRAMES = 20;
 
 const POLICIES = {
   "expected information": () => mostInformative,
-  raster: (random) => {
-    let next = random.index(1000);
+  raster: () => {
+    let next = 0;
     return ({ length }) => next++ % length;
   },
   random:
@@ -107,7 +107,7 @@ async function framesToFind(detector, policy, { comesLater, hasSitter, hasScreen
   const fromX = comesLater ? 230 : 0;
   const [left, top] = [fromX + random.index(SIZE.width - far.width - fromX), random.index(SIZE.height - far.height)];
   const tracker = new FaceTracker(SIZE, policy);
-  for (let frame = comesLater ? -SETTLING_FRAMES : 0; frame < GIVE_UP_FRAMES; frame++) {
+  for (let frame = comesLater ? -SETTLING_FRAMES - random.index(20) : 0; frame < GIVE_UP_FRAMES; frame++) {
     const pixels = room.slice();
     if (hasSitter) paste(pixels, near, 20 + Math.round(4 * Math.sin(frame / 2)), 200);
     if (hasScreen) furnish(pixels, random, 30, { left: 10, top: 100, width: 200, height: 150 });

@@ -1,7 +1,7 @@
 import { type RbfNetwork, runRbf } from "../rbf.ts";
-import { softmax } from "../vectors.ts";
+import { dot, softmax } from "../vectors.ts";
 import { type Eigenspace, type Region, reconstructionErrors, regionOf } from "./eigenspaces.ts";
-import { fitShape, type Shape, type ShapeModel, superimpose } from "./shape.ts";
+import { fitShape, type ShapeModel, superimpose } from "./shape.ts";
 
 /** What `device/models/classical.bin` holds. Each `sharpness` turns a recogniser's scores into probabilities. */
 export interface ClassicalModels {
@@ -17,12 +17,17 @@ export function readByPca({ pca }: ClassicalModels, crop: Float32Array, region: 
   return softmax(reconstructionErrors(spaces, regionOf(crop, region)).map((error) => -sharpness * error));
 }
 
-/** The expression from the landmarks alone. */
-export function readByRbfn({ shape, rbfn }: ClassicalModels, crop: Float32Array): Float32Array {
-  const scores = runRbf(rbfn.network, deformationOf(fitShape(shape, crop), shape));
-  return softmax(scores.map((score) => rbfn.sharpness * score));
+export function readByRbfn(models: ClassicalModels, crop: Float32Array): Float32Array {
+  const { network, sharpness } = models.rbfn;
+  return softmax(runRbf(network, rbfnFeatures(models, crop)).map((score) => sharpness * score));
 }
 
-export function deformationOf(shape: Shape, { mean }: ShapeModel): Float32Array {
-  return superimpose(shape, mean).map((place, i) => place - mean[i]);
+/** How the landmarks differ from the mean shape, and where the lips and eyes lie in the neutral eigenspaces. */
+export function rbfnFeatures({ shape, pca }: Omit<ClassicalModels, "rbfn">, crop: Float32Array): number[] {
+  const deformation = superimpose(fitShape(shape, crop), shape.mean).map((place, i) => place - shape.mean[i]);
+  const looks = (["lips", "eyes"] as const).flatMap((region) => {
+    const values = regionOf(crop, region);
+    return pca[region].spaces[0].components.map((component) => dot(component, values));
+  });
+  return [...deformation, ...looks];
 }

@@ -5,7 +5,6 @@ import type { GreyPicture, Square } from "./picture.ts";
 import { wholeView } from "./views.ts";
 
 const INPUT_SIDE = 128;
-const MIN_SCORE = 0.6;
 /** BlazeFace gives 16 numbers for each anchor: a box, then eyes, nose, mouth and ears. */
 const VALUES_PER_ANCHOR = 16;
 
@@ -116,7 +115,7 @@ function blendOverlapping(bestFirst: Candidate[]): Candidate[] {
       ([{ values }]) => Math.hypot(values[0] - x, values[1] - y) < Math.max(values[2], side) / 2,
     );
     if (group) group.push(candidate);
-    else if (candidate.score >= MIN_SCORE) groups.push([candidate]);
+    else groups.push([candidate]);
   }
   return groups.map((group) => ({
     score: group[0].score,

@@ -6,7 +6,7 @@ import { type Size, VIEW_PER_FACE, type View, viewsOf } from "./views.ts";
 /** How many unknown faces of the size that suits each level a room is expected to hold. */
 const PRIOR_FACES = 0.3;
 /** The chance of finding a face from a view that suits its size, from a wider one, and from a closer one. */
-const FINDING = { suited: 0.9, wider: 0.15, closer: 0.5 };
+const FINDING = { suited: 0.85, wider: 0.15, closer: 0.5 };
 /** How long it takes to forget that a place was empty, while it looks the same and while it keeps changing. */
 const STALE_S = { unchanged: 180, changing: 8 };
 /** A sudden change in a place makes a face there this many times likelier than the prior. */

@@ -6,8 +6,8 @@ const CELLS_ACROSS = 16;
 const TAPS = 4;
 /** In grey levels: the least change that counts, and the most that can be the camera's noise. */
 const CHANGE = { least: 3, mostNoise: 10 };
-/** A place that keeps changing, such as a screen or a curtain, stops surprising in about this long. */
-const HABITUATION_S = 3;
+/** A place that keeps changing, such as a screen or a curtain, surprises again only after about this long of calm. */
+const HABITUATION_S = 10;
 /** Of the contrast in the liveliest tenth of the picture. */
 const PLAIN_CONTRAST_SHARE = 0.15;
 
@@ -15,7 +15,7 @@ export interface Cell {
   x: number;
   y: number;
   hasChanged: boolean;
-  /** It changed much more than it usually does. */
+  /** It changed much more than it lately has. */
   isSurprising: boolean;
   /** Too even to hold a face. */
   isPlain: boolean;
@@ -26,7 +26,7 @@ export class Retina {
   readonly cells: Cell[];
   readonly #places: Int32Array;
   readonly #greys: Uint8Array;
-  readonly #usualChanges: Float32Array;
+  readonly #recentChanges: Float32Array;
   #hasSeen = false;
 
   constructor({ width, height }: Size) {
@@ -48,7 +48,7 @@ export class Retina {
       ),
     );
     this.#greys = new Uint8Array(this.#places.length);
-    this.#usualChanges = new Float32Array(this.cells.length);
+    this.#recentChanges = new Float32Array(this.cells.length);
   }
 
   see({ pixels }: GreyPicture, elapsedS: number): void {
@@ -76,13 +76,13 @@ export class Retina {
     this.#hasSeen = true;
     const noise = Math.min(CHANGE.mostNoise, changes.toSorted()[length >> 1]);
     const lively = contrasts.toSorted()[Math.floor(0.9 * length)];
-    const habituation = -Math.expm1(-elapsedS / HABITUATION_S);
+    const kept = Math.exp(-elapsedS / HABITUATION_S);
     for (let i = 0; i < length; i++) {
       const cell = this.cells[i];
       cell.hasChanged = changes[i] >= CHANGE.least + 2 * noise;
-      cell.isSurprising = changes[i] > 3 * this.#usualChanges[i];
+      cell.isSurprising = changes[i] > 2.5 * this.#recentChanges[i];
       cell.isPlain = contrasts[i] <= PLAIN_CONTRAST_SHARE * lively;
-      this.#usualChanges[i] += (changes[i] - this.#usualChanges[i]) * habituation;
+      this.#recentChanges[i] = Math.max(changes[i], this.#recentChanges[i] * kept);
     }
   }
 }

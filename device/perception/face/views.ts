@@ -1,12 +1,14 @@
 import { cross, range } from "d3-array";
 import type { Square } from "./picture.ts";
 
-/** The detector is sure of faces from about a seventh of its view, so this finds those 30 pixels wide. */
-const NARROWEST_VIEW_PX = 215;
-export const VIEW_PER_FACE = 7;
-const ZOOM = 1.75;
+/** The detector is sure of faces from about a sixth of its view, so this finds those 30 pixels wide. */
+const NARROWEST_VIEW_PX = 190;
+export const VIEW_PER_FACE = 6.3;
+/** From one level to the next. */
+const MIN_ZOOM = 1.1;
+const MAX_ZOOM = 2;
 /** Neighbouring views overlap by at least a face. */
-const MAX_STEP = 0.78;
+const MAX_STEP = 0.8;
 
 export interface Size {
   width: number;
@@ -24,8 +26,10 @@ export function wholeView({ width, height }: Size): View {
 
 export function viewsOf(size: Size): View[] {
   const views = [wholeView(size)];
-  for (let level = 1, side = views[0].side; side > NARROWEST_VIEW_PX; level++) {
-    side /= ZOOM;
+  const zoom = views[0].side / NARROWEST_VIEW_PX;
+  const levels = Math.ceil(Math.log(zoom / MIN_ZOOM) / Math.log(MAX_ZOOM));
+  for (let level = 1; level <= levels; level++) {
+    const side = views[0].side / zoom ** (level / levels);
     const centres = (length: number) => {
       const steps = Math.ceil((length - side) / (MAX_STEP * side));
       return steps <= 0 ? [length / 2] : range(steps + 1).map((i) => side / 2 + (i * (length - side)) / steps);

@@ -1,27 +1,28 @@
 import { least, range, sum } from "d3-array";
 import type { Random } from "../../../shared/random.ts";
 import { EXPRESSIONS } from "../../perception/emotions.ts";
-import { type ClassicalModels, deformationOf } from "../../perception/face/classical.ts";
+import { type ClassicalModels, rbfnFeatures } from "../../perception/face/classical.ts";
 import { cropFace, mirror, wholeOf } from "../../perception/face/crop.ts";
 import { type Region, reconstructionErrors, regionOf } from "../../perception/face/eigenspaces.ts";
-import { fitShape } from "../../perception/face/shape.ts";
 import { fitRbf, runRbf } from "../../perception/rbf.ts";
 import { softmax } from "../../perception/vectors.ts";
 import { splitFerPlus, type VotedFace } from "../datasets/faces.ts";
+import { portraitCrops } from "../datasets/portraits.ts";
 import { fitShapeModel, markedCrops } from "./shape-model.ts";
 import { principalComponents } from "./statistics.ts";
 
 const MESH_FACES = 1500;
 const MOST_PER_EXPRESSION = 2000;
 const COMPONENTS = 20;
-const PROTOTYPES_PER_EXPRESSION = 16;
+const PROTOTYPES_PER_EXPRESSION = 30;
 const RIDGE = 1e-3;
 
 export async function fitClassical(dataDir: string, random: Random): Promise<ClassicalModels> {
   const { faces, development } = splitFerPlus(dataDir);
   const webFaces = faces.slice(0, MESH_FACES).map(({ picture }) => picture);
   const shape = fitShapeModel(await markedCrops(dataDir, webFaces, random), random);
-  const byExpression = cropsByExpression(faces);
+  const portraits = await portraitCrops(dataDir);
+  const byExpression = cropsByExpression([...portraits, ...portraits, ...portraits, ...faces]);
   const heldOut = cropsByExpression(development);
   const sharpnessOf = (score: (crop: Float32Array) => number[]) => {
     const scored = heldOut.flatMap((crops, label) => crops.map((crop) => ({ label, scores: score(crop) })));
@@ -48,7 +49,9 @@ export async function fitClassical(dataDir: string, random: Random): Promise<Cla
     return { spaces, sharpness: sharpnessOf(score) };
   };
 
-  const featuresOf = (crop: Float32Array) => [...deformationOf(fitShape(shape, crop), shape)];
+  const pca = { face: pcaOf("face"), eyes: pcaOf("eyes"), lips: pcaOf("lips") };
+
+  const featuresOf = (crop: Float32Array) => rbfnFeatures({ shape, pca }, crop);
   const examples = byExpression.flatMap((crops, group) =>
     crops.map((crop) => ({
       features: featuresOf(crop),
@@ -59,12 +62,12 @@ export async function fitClassical(dataDir: string, random: Random): Promise<Cla
   const network = fitRbf(examples, PROTOTYPES_PER_EXPRESSION, RIDGE);
   return {
     shape,
-    pca: { face: pcaOf("face"), eyes: pcaOf("eyes"), lips: pcaOf("lips") },
+    pca,
     rbfn: { network, sharpness: sharpnessOf((crop) => runRbf(network, featuresOf(crop))) },
   };
 }
 
-function cropsByExpression(faces: VotedFace[]): Float32Array[][] {
+function cropsByExpression(faces: Pick<VotedFace, "picture" | "majority">[]): Float32Array[][] {
   return EXPRESSIONS.map((expression) =>
     faces
       .filter(({ majority }) => majority === expression)

@@ -1,5 +1,8 @@
 import { join } from "node:path";
-import type { GreyPicture } from "../../perception/face/picture.ts";
+import { alignFace, CROP_SIDE } from "../../perception/face/crop.ts";
+import { detectFaces } from "../../perception/face/detect.ts";
+import { type GreyPicture, sampleSquare } from "../../perception/face/picture.ts";
+import { Models } from "../../perception/models.ts";
 import { readPicture } from "../../sensors/picture-file.ts";
 import { readTable } from "./table.ts";
 
@@ -41,4 +44,16 @@ export async function readPortraits(dataDir: string, split: "train" | "val"): Pr
     });
   }
   return portraits;
+}
+
+/** The training people's faces, as a camera crops them. */
+export async function portraitCrops(dataDir: string): Promise<{ picture: GreyPicture; majority: string }[]> {
+  const detector = await new Models().session("detector");
+  const crops = [];
+  for (const { picture, label } of await readPortraits(dataDir, "train")) {
+    const [face] = await detectFaces(detector, picture);
+    const pixels = new Uint8Array(sampleSquare(picture, alignFace(face), CROP_SIDE));
+    crops.push({ picture: { width: CROP_SIDE, height: CROP_SIDE, pixels }, majority: label });
+  }
+  return crops;
 }
