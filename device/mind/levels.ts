@@ -167,12 +167,12 @@ export function metaLearn(
 ): Record<Level, LevelDiagnostics> {
   const own = givenOffsets(tracker.belief);
   const [mood, affect] = LEVELS.map((level): LevelDiagnostics => {
-    const [state, index] = [tracker[level], OWN[level]];
-    const informed = source !== undefined && state.information > NEGLIGIBLE;
-    const freeEnergy = informed ? state.score ** 2 / state.information / 2 : state.freeEnergy;
+    const [state, index, rule] = [tracker[level], OWN[level], settings.levels[level]];
+    const informed = source !== undefined;
+    const information = state.information + rule.leastInformation;
+    const freeEnergy = informed ? state.score ** 2 / information / 2 : state.freeEnergy;
     const valence = learnerValence(state.freeEnergy, freeEnergy);
     const variance = own.covariance[entry(index, index)];
-    const rule = settings.levels[level];
     const minVariance = source === "person" ? rule.minVariance : rule.minVarianceBetweenReports;
     const regulated = regulate(variance, valence, { ...rule, minVariance });
     if (regulated !== variance) {
@@ -180,7 +180,7 @@ export function metaLearn(
       addDoubt(tracker.belief, direction, (regulated - variance) / variance ** 2);
       addDoubt(own, direction, (regulated - variance) / variance ** 2);
     }
-    const { accuracy, complexity } = freeEnergyParts(freeEnergy, 1 - 1 / (1 + state.information * variance));
+    const { accuracy, complexity } = freeEnergyParts(freeEnergy, 1 - 1 / (1 + information * variance));
     const emotion = learnerEmotion(state.lastValence, valence);
     const appraisal = informed ? appraise(state.troubledSteps, freeEnergy, valence) : null;
     if (informed) {

@@ -18,6 +18,8 @@ export interface LevelSettings extends Regulation {
   /** Its recent errors fade over this time, and by this much with each self-report. */
   memoryHours: number;
   fadePerReport: number;
+  /** Errors pooled from less information than this count for less: ten minutes cannot show that mood has shifted. */
+  leastInformation: number;
   /** A floor keeps what each rise of F adds. From minute to minute F jitters so often that it must be far lower. */
   minVarianceBetweenReports: number;
 }
@@ -55,13 +57,14 @@ export const DEFAULT_SETTINGS: MindSettings = {
   inertia: { rate: 0.1, halvedAfterReports: 200 },
   levels: {
     mood: {
-      sensitivity: 0.55,
+      sensitivity: 0.6,
       lean: 0,
       minVariance: 0.02,
       minVarianceBetweenReports: 0.003,
       maxVariance: 0.3,
       memoryHours: 200,
       fadePerReport: 0.1,
+      leastInformation: 1,
     },
     affect: {
       sensitivity: 0.15,
@@ -71,6 +74,7 @@ export const DEFAULT_SETTINGS: MindSettings = {
       maxVariance: 0.2,
       memoryHours: 0.5,
       fadePerReport: 0.5,
+      leastInformation: 0.001,
     },
   },
 };

@@ -50,6 +50,12 @@ describe("the generative model", () => {
     expect(mood.mean).toBeGreaterThan(affect.mean / 2);
   });
 
+  test.each([10, 120])("a smile that turns to a frown after %d minutes is no collapse of mood", (smiling) => {
+    const { affect, mood } = run(minutes(smiling + 10, (i) => ({ face: i < smiling ? 0.6 : -0.4 }))).at(-1);
+    expect(affect.mean).toBeLessThan(0.05);
+    expect(mood.mean).toBeGreaterThan(0.05);
+  });
+
   test("a week of one unchanging face does not make the estimate sure", () => {
     expect(Math.sqrt(run(minutes(7 * 1440, () => ({ face: -0.4 }))).at(-1).mood.variance)).toBeGreaterThan(0.19);
   });
