@@ -1,12 +1,19 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Argument, program } from "commander";
+import { evaluateAlerts } from "./alerts.ts";
 import { evaluateFace } from "./face.ts";
 import { evaluateMind } from "./mind.ts";
 import { evaluatePulse } from "./pulse.ts";
 import { evaluateVoice } from "./voice.ts";
 
-const PARTS = { face: evaluateFace, voice: evaluateVoice, pulse: evaluatePulse, mind: evaluateMind };
+const PARTS = {
+  face: evaluateFace,
+  voice: evaluateVoice,
+  pulse: evaluatePulse,
+  mind: evaluateMind,
+  alerts: evaluateAlerts,
+};
 
 program
   .name("npm run eval --")
@@ -18,7 +25,7 @@ const [dataDir, only] = program.processedArgs;
 
 const tally = { passed: 0, failed: 0 };
 for (const part of only ? [only] : Object.keys(PARTS)) {
-  const folder = join(dataDir, part === "mind" ? "mood" : part);
+  const folder = join(dataDir, part === "mind" || part === "alerts" ? "mood" : part);
   if (!existsSync(folder))
     program.error(`${folder} does not exist. Give the folder of real data (see docs/training.md).`);
   console.log(`\n${part}`);

@@ -41,7 +41,9 @@ test("by keyboard alone, a clinician signs in, finds who needs them, reads why, 
   const page = await openPage(clinic.gateway.dashboardUrl);
   await page.goto(clinic.gateway.dashboardUrl);
   await byKeyboard(page, page.getByLabel("Name"), "Home");
-  await page.keyboard.type("clinician\twrong\n");
+  await page.keyboard.type("clinician");
+  await page.keyboard.press("Tab");
+  await page.keyboard.type("wrong\n");
   expect(await page.getByRole("alert").innerText()).toMatch(/do not match/);
   await expectAccessible(page);
   await page.keyboard.press("Control+A");
@@ -62,7 +64,8 @@ test("by keyboard alone, a clinician signs in, finds who needs them, reads why, 
   await byKeyboard(page, button(page.locator(".banner.self-harm"), "Acknowledge"));
   await page.getByRole("dialog").waitFor();
   await expectAccessible(page);
-  await page.keyboard.type(`${MARKUP}\t\n`);
+  await page.keyboard.type(MARKUP);
+  await byKeyboard(page, button(page, "Acknowledge in my name"));
   await page.locator(".banner.self-harm").waitFor({ state: "detached" });
   await byKeyboard(page, link(page, "Notes"));
   expect(await page.getByRole("row", { name: /item 9/ }).innerText()).toMatch(

@@ -54,9 +54,7 @@ export function Enrol({ equipment: { personId, devices } }: { equipment: Equipme
             Run this on the device. The code works once, for the next {Math.round((expiresMs - Date.now()) / MINUTE_MS)}{" "}
             minutes.
           </p>
-          <Secret
-            text={`sudo insula provision enrol --data /var/lib/insula-device --gateway ${gatewayUrl} --code ${code}`}
-          />
+          <Secret text={`sudo insula provision enrol --gateway ${gatewayUrl} --code ${code}`} />
         </>
       )}
     >
