@@ -206,7 +206,7 @@ export function addCareRoutes(api: Api, { store, clock }: Context): void {
   api.delete(
     "/people/:person",
     {
-      config: { needs: "admin", action: "Erased the person" },
+      config: { needs: "admin" },
       schema: {
         summary: "Erase a person for good; give their ID again",
         params: personParams,
@@ -214,9 +214,9 @@ export function addCareRoutes(api: Api, { store, clock }: Context): void {
         response: done,
       },
     },
-    async ({ audited, params: { person }, body }, reply) => {
+    async ({ viewer, params: { person }, body }, reply) => {
       if (body.confirm !== person) throw new Refusal(400, "That is not this person's ID. Nothing was erased.");
-      audited.people = [await erasePerson(store, person)];
+      await erasePerson(store, person, { atMs: clock.utcMs(), account: viewer.account, via: "dashboard" });
       return reply.code(204).send();
     },
   );

@@ -10,6 +10,9 @@ import { catchUp } from "./watch.ts";
 /** A list waits this long at most for news to be worked in. */
 const CATCH_UP_MS = 10;
 
+/** The watch meets the same faults, and logs them. */
+const catchUpBriefly = (store: Store, nowMs: number) => catchUp(store, nowMs, CATCH_UP_MS).catch(() => {});
+
 export interface Paging {
   offset: number;
   limit: number;
@@ -60,7 +63,7 @@ async function standings<Row>(
   wanted: Wanted,
   nowMs: number,
 ): Promise<Page<Row>> {
-  await catchUp(store, nowMs, CATCH_UP_MS);
+  await catchUpBriefly(store, nowMs);
   // Nobody may be missing, however new.
   const unassessed = peopleInSight(store, sight)
     .leftJoin("standings", "personId", "id")
@@ -105,7 +108,7 @@ export async function alertList(
   { offset, limit }: Paging,
   nowMs: number,
 ): Promise<Page<Alert & { name: string | null }>> {
-  await catchUp(store, nowMs, CATCH_UP_MS);
+  await catchUpBriefly(store, nowMs);
   const alerts = peopleInSight(store, sight).innerJoin("alerts", "personId", "people.id");
   const { total } = await alerts.select(({ fn }) => fn.countAll<number>().as("total")).executeTakeFirstOrThrow();
   const rows = await alerts

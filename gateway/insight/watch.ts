@@ -32,29 +32,52 @@ export function startWatch(store: Store, clock: Clock, log: Log): { stop(): Prom
   };
 }
 
-/** Works through the people with news, the urgent first, and then those who are due, until the time is spent. */
+/**
+ * Works through the people with news, the urgent first, and then those who are due, until the time is spent.
+ * A fault in one person's data holds up nobody else; the first is thrown at the end.
+ */
 export async function catchUp(store: Store, nowMs: number, withinMs = Infinity): Promise<void> {
-  const endMs = performance.now() + withinMs;
-  const withNews = await store
+  let endMs = performance.now() + withinMs;
+  const hasTime = () => performance.now() < endMs;
+  const faults: unknown[] = [];
+  async function attempt(work: () => Promise<void>): Promise<void> {
+    const startMs = performance.now();
+    await work().catch((error) => {
+      faults.push(error);
+      endMs += performance.now() - startMs;
+    });
+    await setImmediate();
+  }
+
+  for (const { personId, urgent } of await withNews(store)) {
+    if (!hasTime()) break;
+    await attempt(async () => {
+      let more = await takeArrivals(store, personId);
+      while (more && hasTime()) more = await setImmediate().then(() => takeArrivals(store, personId));
+      // An answer about self-harm must not wait behind a backlog of minutes.
+      if (more && urgent)
+        await store.updateTable("arrivals").set({ urgent: 0 }).where("personId", "=", personId).execute();
+      if (!more || urgent) await assess(store, personId, nowMs);
+    });
+  }
+  for (const { id } of hasTime() ? await due(store, nowMs) : []) {
+    if (hasTime()) await attempt(() => assess(store, id, nowMs));
+  }
+  if (faults.length > 0) throw faults[0];
+}
+
+function withNews(store: Store) {
+  return store
     .selectFrom("arrivals")
     .select(({ fn }) => ["personId", fn.max("urgent").as("urgent")])
     .groupBy("personId")
     .orderBy("urgent", "desc")
     .orderBy(({ fn }) => fn.min("id"))
     .execute();
-  for (const { personId, urgent } of withNews) {
-    let more = true;
-    while (more && performance.now() < endMs) {
-      more = await takeArrivals(store, personId);
-      await setImmediate();
-    }
-    // An answer about self-harm must not wait behind a backlog of minutes.
-    if (more && urgent)
-      await store.updateTable("arrivals").set({ urgent: 0 }).where("personId", "=", personId).execute();
-    if (!more || urgent) await assess(store, personId, nowMs);
-    if (performance.now() >= endMs) return;
-  }
-  const due = await store
+}
+
+function due(store: Store, nowMs: number) {
+  return store
     .selectFrom("people")
     .leftJoin("standings", "personId", "id")
     .select("id")
@@ -67,9 +90,4 @@ export async function catchUp(store: Store, nowMs: number, withinMs = Infinity):
     )
     .orderBy("assessedMs")
     .execute();
-  for (const { id } of due) {
-    await assess(store, id, nowMs);
-    if (performance.now() >= endMs) return;
-    await setImmediate();
-  }
 }

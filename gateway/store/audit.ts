@@ -13,7 +13,8 @@ export async function audit(store: Store, entry: AuditEntry, kind: "look" | "dee
     kind === "deed" ? randomUUID() : digest(JSON.stringify({ ...entry, atMs: Math.floor(entry.atMs / ONE_LOOK_MS) }));
   await store
     .insertInto("audit")
-    .values({ id, ...entry })
+    // Someone who was erased while the request ran must not come back by way of the log.
+    .values({ id, ...entry, personId: store.selectFrom("people").select("id").where("id", "=", entry.personId) })
     .onConflict((row) => row.doNothing())
     .execute();
 }

@@ -1,18 +1,26 @@
 import { randomUUID } from "node:crypto";
 import { type Kysely, sql } from "kysely";
+import { InsulaError, messageOf } from "../../shared/errors.ts";
+import type { AuditEntry } from "../../shared/views.ts";
+import { audit } from "./audit.ts";
 import type { Store } from "./store.ts";
 
 /**
  * Removes all that is known of a person. Their devices lose their enrolment, and so can never deliver again.
- * The audit log keeps who looked and when, under the stand-in name that is returned.
+ * The audit log keeps who looked and when, under a stand-in name.
  */
-export async function erasePerson(store: Store, personId: string): Promise<string> {
+export async function erasePerson(
+  store: Store,
+  personId: string,
+  by: Pick<AuditEntry, "atMs" | "account" | "via">,
+): Promise<void> {
   const standIn = `erased-${randomUUID().slice(0, 8)}`;
   // Found by their columns, so that a new table cannot be forgotten.
   const tables = (await store.introspection.getTables()).filter(
     ({ name }) => name !== "assignments" && name !== "audit",
   );
   await store.transaction().execute(async (transaction) => {
+    await audit(transaction, { ...by, action: "Erased the person", personId });
     const theirs = transaction.selectFrom("assignments").where("personId", "=", personId);
     const assignments = await theirs.selectAll().execute();
     const keys = {
@@ -31,14 +39,18 @@ export async function erasePerson(store: Store, personId: string): Promise<strin
     await transaction.deleteFrom("people").where("id", "=", personId).execute();
     await transaction.updateTable("audit").set({ personId: standIn }).where("personId", "=", personId).execute();
   });
-  await scrub(store);
-  return standIn;
+  await scrub(store).catch((error) => {
+    throw new InsulaError(
+      "store-conflict",
+      `The person is erased, but the store's files may still hold traces of them (${messageOf(error)})`,
+      "Mend that, then add any person and erase them, which cleans the files again",
+    );
+  });
 }
 
 /** Deleted rows are overwritten, but copies remain in the log and in pages that they once moved through. */
 async function scrub(store: Store): Promise<void> {
   await sql`vacuum`.execute(store);
   const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(store);
-  if (rows[0].busy)
-    throw new Error("the person is erased, but another program is reading the store, so its log still holds copies");
+  if (rows[0].busy) throw new Error("another program is reading the store");
 }

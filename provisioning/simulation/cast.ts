@@ -30,7 +30,7 @@ const onDuring =
     spells.some(([from, to]) => hour >= from && hour < to);
 
 const atHome = (formDays: number[]): Habits => ({
-  isOn: onDuring([8, 9], [13, 13.5], [19.5, 20.5]),
+  isOn: onDuring([8.25, 8.75], [12.75, 13.25], [19.75, 20.5]),
   reportsAt: [8.75, 13.25, 20.5],
   formDays,
 });
@@ -38,7 +38,7 @@ const fortnightly = (lastDay: number) => range(lastDay, -1, -14);
 
 /** From now on its device runs real perception on a drawn face, a synthetic voice and a generated pulse. */
 export const LIVE: Character = {
-  life: person("live", 1, 6, { restingBpm: 68, pitchHz: 120 }),
+  life: person("live", 1, 4, { restingBpm: 68, pitchHz: 120 }),
   habits: { isOn: () => true, reportsAt: [9, 14, 20], formDays: [1] },
 };
 
@@ -51,7 +51,7 @@ export const CAST: Character[] = [
       faceOffset: -0.1,
       deviceOff: [17, 20],
     }),
-    habits: { isOn: onDuring([9, 21]), reportsAt: [10, 15, 20], formDays: fortnightly(62), selfHarmFromDay: 60 },
+    habits: { isOn: onDuring([10, 20]), reportsAt: [11, 15, 20], formDays: fortnightly(62), selfHarmFromDay: 60 },
     notes: [
       [6, "visit", "Well for six months. Asks to come off medication."],
       [28, "visit", "Still well. Taper agreed."],

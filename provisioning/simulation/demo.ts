@@ -25,7 +25,7 @@ import { type Happening, happenings } from "./history.ts";
 import { generatedSensors } from "./sensors.ts";
 
 /** A slow machine gets its link all the same, and sees the rest arrive. */
-const LONGEST_WAIT_MS = 13 * SECOND_MS;
+const LONGEST_WAIT_MS = 14 * SECOND_MS;
 const LIFE_DAYS = 30;
 const STAFF = { clinician: "simulated-clinician", technician: "simulated-technician" } as const;
 
@@ -65,7 +65,8 @@ export async function runDemo({ httpPort }: { httpPort: number }, terminal: Term
       const dataDir = join(folder, character.life.id);
       const device = new Device({ dataDir, bundle, models, clock: systemClock, log: () => {} });
       running.add(device);
-      const history = playHistory(stage, character, device);
+      // One after another, so that on a slow machine the first stories are whole when the link comes.
+      const history = Promise.all(histories).then(() => playHistory(stage, character, device));
       histories.push(history);
       lives.push(
         history.then(async (future) => {

@@ -7,6 +7,7 @@ import { quantile, range } from "d3-array";
 import { sql } from "kysely";
 import { exportCsv } from "../../gateway/export/csv.ts";
 import { exportBundle } from "../../gateway/export/fhir/bundle.ts";
+import { erasePerson } from "../../gateway/store/erase.ts";
 import { listPeople } from "../../gateway/store/people.ts";
 import { Site } from "../../provisioning/site.ts";
 import { isoDate } from "../../shared/days.ts";
@@ -119,6 +120,9 @@ try {
   const one = await listPeople(site.store, { onlyPersonId: personId(1) });
   await timeExport("CSV", exportCsv(site.store, "summaries", one));
   await timeExport("FHIR", exportBundle(site.store, one, END_MS));
+  const startMs = performance.now();
+  await erasePerson(site.store, personId(1), { atMs: END_MS, account: "admin", via: "benchmark" });
+  console.log(`Erasing them: ${((performance.now() - startMs) / 1000).toFixed(0)} s`);
 } finally {
   await site.close();
   rmSync(folder, { recursive: true });

@@ -46,7 +46,14 @@ export function Curve({ buckets, x, y, colour, read, width = 1.6 }: Drawn & { re
     (bucket) => x(middleMs(bucket)),
     (bucket) => y(read(bucket) ?? 0),
   );
-  return <path class="curve" d={runsOf(buckets, read).map(path).join("")} stroke={colour} stroke-width={width} />;
+  const runs = runsOf(buckets, read);
+  const lone = runs.filter((run) => run.length === 1);
+  return (
+    <>
+      {lone.length > 0 && <path class="curve" d={lone.map(path).join("")} stroke={colour} stroke-width={width + 1.6} />}
+      <path class="curve" d={runs.map(path).join("")} stroke={colour} stroke-width={width} />
+    </>
+  );
 }
 
 /** Each run is filled out to its ends, so that a lone estimate shows its interval too. */

@@ -1,5 +1,6 @@
 import { extent, greatest, mean, rollup, sum } from "d3-array";
 import { scaleLinear } from "d3-scale";
+import { round } from "../../../shared/numbers.ts";
 import { SECOND_MS } from "../../../shared/time.ts";
 import { type Measure, SENSES, type Sense } from "../../../shared/totals.ts";
 import type { Bucket, Timeline } from "../../../shared/views.ts";
@@ -47,14 +48,14 @@ export function measureLane(
   const values = buckets.flatMap((bucket) => read(bucket) ?? []);
   const [low, high] = extent(values);
   if (low === undefined || high === undefined) return { title, height, sentence: "Not observed in this period." };
-  const shown = (value = 0) => value.toFixed(decimals);
+  const shown = (value = 0) => round(value, decimals).toFixed(decimals);
   const quarter = Math.ceil(values.length / 4);
   const ends =
     values.length < FEWEST_TO_COMPARE
       ? ""
       : `: ${shown(mean(values.slice(0, quarter)))} at first, ${shown(mean(values.slice(-quarter)))} lately`;
   const spare = Math.max(0, leastSpan - (high - low)) / 2;
-  const scale = scaleLinear([low >= 0 ? Math.max(0, low - spare) : low - spare, high + spare], [0, 1]).nice(2);
+  const scale = scaleLinear([low >= 0 ? Math.max(0, low - spare) : low - spare, high + spare], [0, 1]).nice(4);
   const domain = scale.domain() as [number, number];
   return {
     title,
