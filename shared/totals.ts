@@ -7,8 +7,8 @@ import type { Summary } from "./summary.ts";
 export const SENSES = ["face", "speech", "pulse"] as const;
 export type Sense = (typeof SENSES)[number];
 
-/** A face beside another is present, but is no observation of this person. */
-const OBSERVED = { face: "loneFaceSeconds", speech: "speechSeconds", pulse: "pulseSeconds" } as const;
+/** A face beside another, or a television's voice, is present, but is no observation of this person. */
+const OBSERVED = { face: "loneFaceSeconds", speech: "ownSpeechSeconds", pulse: "pulseSeconds" } as const;
 const GAP = { face: "faceGap", speech: "speechGap", pulse: "pulseGap" } as const;
 
 const AVERAGED = [
@@ -83,7 +83,7 @@ export function addSummary(totals: Totals, summary: Totalled): void {
     const value = summary[measure];
     if (value !== null) addSum(totals, measure, value, 1);
   }
-  if (LISTENING.includes(summary.speechGap)) addSum(totals, "speechShare", summary.speechSeconds, durationS);
+  if (LISTENING.includes(summary.speechGap)) addSum(totals, "speechShare", summary.ownSpeechSeconds, durationS);
   if (summary.calibrated && evidenceValence !== null && evidenceValenceSd !== null) {
     addSum(totals, "evidenceValence", evidenceValence / evidenceValenceSd ** 2, 1 / evidenceValenceSd ** 2);
     totals.evidenceMinutes++;

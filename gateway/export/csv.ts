@@ -16,10 +16,21 @@ type Row = Record<string, unknown>;
 
 /** A spreadsheet would run text such as "=1+1", also after spaces or over several lines. */
 const FORMULA = /^(\s*[=+\-@]|[\t\r])/;
+const ISO_TIME = /^\d[\d:.T-]+Z$/;
 
 const snakeCase = (name: string) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 const iso = (ms: number) => new Date(ms).toISOString();
-const toCsv = (rows: unknown[][]) => `${Papa.unparse(rows, { escapeFormulae: FORMULA, newline: "\n" })}\n`;
+
+/** Papa quotes the text. Numbers need no quoting, and most text repeats, which saves most of the time. */
+function toCsv(rows: unknown[][]): string {
+  const quoted = new Map<string, string>();
+  const cell = (value: unknown) => {
+    if (typeof value !== "string" || ISO_TIME.test(value)) return value;
+    if (!quoted.has(value)) quoted.set(value, Papa.unparse([[value]], { escapeFormulae: FORMULA }));
+    return quoted.get(value);
+  };
+  return rows.map((row) => `${row.map(cell).join(",")}\n`).join("");
+}
 
 /** Each gives one person's rows, in time order, a page at a time. */
 const ROWS: Record<Exclude<TableName, "dictionary">, (store: Store, personId: string) => AsyncGenerator<Row[]>> = {

@@ -96,7 +96,7 @@ export const DICTIONARY = {
     faceMovement: SUMMARY.faceMovement,
     summarisedSeconds: ["s", "Time for which summaries arrived"],
     faceSeconds: ["s", "Time with a usable face"],
-    speechSeconds: SUMMARY.speechSeconds,
+    speechSeconds: ["s", "Time with speech that may be the person's own"],
     pulseSeconds: SUMMARY.pulseSeconds,
     simulated,
   },

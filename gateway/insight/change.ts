@@ -13,13 +13,15 @@ export interface DayValue {
 const BASELINE = { readyDays: 21, fewestValues: 12, frozenDays: 56, fewestFrozenValues: 24 };
 const RECENT = { fewestValues: 11, longestDays: 42, lastValues: 5 };
 /** Standard errors. Most of the false alarms allowed are spent on declines. */
-const LIMIT = { lower: 3, higher: 3.65 };
-/** Each day is taken to carry at least this much into the next, and more if this person's days do. */
-const CORRELATION = { least: 0.3, most: 0.8, priorPairs: 20 };
+const LIMIT = { lower: 3.2, higher: 3.9 };
+/** Each day is taken to carry at least this much into the next. With sensors a day is less noisy, so it carries more. */
+const LEAST_CORRELATION: Record<Course["basis"], number> = { "self-reports": 0.3, "self-reports-and-sensors": 0.35 };
+/** More is allowed for if this person's days show it. */
+const CORRELATION = { most: 0.8, priorPairs: 20 };
 /** Someone who always presses the same button has no spread, yet one other answer is no change. */
 const LEAST_SD = 0.05;
 
-export function findChange(values: DayValue[]): Pick<Course, "baseline" | "change"> {
+export function findChange(values: DayValue[], basis: Course["basis"]): Pick<Course, "baseline" | "change"> {
   const none = { baseline: null, change: null };
   if (values.length < BASELINE.fewestValues) return none;
   const [firstDay, lastDay] = [values[0].day, values[values.length - 1].day];
@@ -29,7 +31,7 @@ export function findChange(values: DayValue[]): Pick<Course, "baseline" | "chang
   const frozen = Math.max(BASELINE.fewestFrozenValues, countBefore(firstDay + BASELINE.frozenDays));
 
   const before = (split: number) => values.slice(0, Math.min(split, frozen));
-  const compareAt = (split: number, correlation = CORRELATION.least) =>
+  const compareAt = (split: number, correlation = LEAST_CORRELATION[basis]) =>
     compare(before(split), values.slice(split), correlation);
   const lastSplit = values.length - RECENT.fewestValues;
   const firstSplit = Math.max(ready, Math.min(lastSplit, countBefore(lastDay + 1 - RECENT.longestDays)));
@@ -43,7 +45,7 @@ export function findChange(values: DayValue[]): Pick<Course, "baseline" | "chang
     const split = likeliest(lastSplit);
     if (split === undefined) break;
     const stillThere = sign * (meanValue(values.slice(-RECENT.lastValues)) - meanValue(before(split))) > 0;
-    const correlation = ownCorrelation([before(split), values.slice(split)]);
+    const correlation = ownCorrelation([before(split), values.slice(split)], LEAST_CORRELATION[basis]);
     if (!stillThere || sign * compareAt(split, correlation) < LIMIT[direction]) continue;
     // A steep change is found before it fills the days compared, so its start may be later.
     const start = likeliest(values.length - 3) ?? split;
@@ -89,7 +91,7 @@ function fitLevel(values: DayValue[], correlation: number) {
   return { level: product / weight, weight, squares: squares - product ** 2 / weight };
 }
 
-function ownCorrelation(stretches: DayValue[][]): number {
+function ownCorrelation(stretches: DayValue[][], least: number): number {
   let [product, squares, pairs] = [0, 0, 0];
   for (const values of stretches) {
     const level = meanValue(values);
@@ -101,7 +103,7 @@ function ownCorrelation(stretches: DayValue[][]): number {
       pairs++;
     }
   }
-  const { least, most, priorPairs } = CORRELATION;
+  const { most, priorPairs } = CORRELATION;
   const seen = squares > 0 ? product / squares : 0;
   return clamp((priorPairs * least + pairs * seen) / (priorPairs + pairs), least, most);
 }

@@ -28,13 +28,14 @@ export function followCourse(
 ): Course {
   const values = evidence.filter(({ day }) => day >= baselineFromDay && day < today);
   const lastWeek = evidence.filter(({ day }) => day > today - 7);
+  const basis = verdict === "tracks" ? "self-reports-and-sensors" : "self-reports";
   return {
-    basis: verdict === "tracks" ? "self-reports-and-sensors" : "self-reports",
+    basis,
     evidenceDays: values.length,
     lastWeekMean: roundOrNull(
       mean(lastWeek, ({ value }) => value),
       3,
     ),
-    ...findChange(values),
+    ...findChange(values, basis),
   };
 }

@@ -4,14 +4,14 @@ import type { Alert, Equipment, RosterRow } from "../../shared/views.ts";
 import { peopleInSight, type Sight } from "../store/people.ts";
 import type { Store } from "../store/store.ts";
 import { ALERT_COLUMNS } from "./alerts.ts";
-import { assess } from "./assess.ts";
+import { assess, takeArrivals } from "./assess.ts";
 import { catchUp } from "./watch.ts";
 
-/** A list waits this long at most for news to be worked in. */
-const CATCH_UP_MS = 10;
+/** A list waits this long at most for answers that have just come. Minutes are left to the watch. */
+const CATCH_UP_MS = 500;
 
 /** The watch meets the same faults, and logs them. */
-const catchUpBriefly = (store: Store, nowMs: number) => catchUp(store, nowMs, CATCH_UP_MS).catch(() => {});
+const catchUpBriefly = (store: Store, nowMs: number) => catchUp(store, nowMs, CATCH_UP_MS, "urgent").catch(() => {});
 
 export interface Paging {
   offset: number;
@@ -69,7 +69,7 @@ async function standings<Row>(
     .leftJoin("standings", "personId", "id")
     .select("id")
     .where("personId", "is", null);
-  for (const { id } of await unassessed.execute()) await assess(store, id, nowMs);
+  for (const { id } of await unassessed.execute()) await takeArrivals(store, id).then(() => assess(store, id, nowMs));
 
   const { search, inTrouble, offset, limit } = wanted;
   const pattern = `%${search?.replace(/[\\%_]/g, "\\$&")}%`;

@@ -36,7 +36,12 @@ export function startWatch(store: Store, clock: Clock, log: Log): { stop(): Prom
  * Works through the people with news, the urgent first, and then those who are due, until the time is spent.
  * A fault in one person's data holds up nobody else; the first is thrown at the end.
  */
-export async function catchUp(store: Store, nowMs: number, withinMs = Infinity): Promise<void> {
+export async function catchUp(
+  store: Store,
+  nowMs: number,
+  withinMs: number,
+  whom: "all" | "urgent" = "all",
+): Promise<void> {
   let endMs = performance.now() + withinMs;
   const hasTime = () => performance.now() < endMs;
   const faults: unknown[] = [];
@@ -50,7 +55,7 @@ export async function catchUp(store: Store, nowMs: number, withinMs = Infinity):
   }
 
   for (const { personId, urgent } of await withNews(store)) {
-    if (!hasTime()) break;
+    if (!hasTime() || (whom === "urgent" && !urgent)) break;
     await attempt(async () => {
       let more = await takeArrivals(store, personId);
       while (more && hasTime()) more = await setImmediate().then(() => takeArrivals(store, personId));
@@ -60,7 +65,7 @@ export async function catchUp(store: Store, nowMs: number, withinMs = Infinity):
       if (!more || urgent) await assess(store, personId, nowMs);
     });
   }
-  for (const { id } of hasTime() ? await due(store, nowMs) : []) {
+  for (const { id } of hasTime() && whom === "all" ? await due(store, nowMs) : []) {
     if (hasTime()) await attempt(() => assess(store, id, nowMs));
   }
   if (faults.length > 0) throw faults[0];

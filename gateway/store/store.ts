@@ -2,9 +2,10 @@ import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import Database from "better-sqlite3";
-import { Kysely, Migrator, SqliteAdapter, type SqliteDatabase, SqliteDialect } from "kysely";
+import { Kysely, Migrator, SqliteAdapter, SqliteDialect } from "kysely";
 import { InsulaError, messageOf, systemCodeOf } from "../../shared/errors.ts";
 import { MIGRATIONS } from "./migrations/all.ts";
+import { quickDriver } from "./quick-driver.ts";
 import type { Population, Tables } from "./schema.ts";
 
 export type Store = Kysely<Tables>;
@@ -14,24 +15,6 @@ class AtomicMigrationDialect extends SqliteDialect {
   override createAdapter() {
     return Object.create(new SqliteAdapter(), { supportsTransactionalDdl: { value: true } });
   }
-}
-
-const MOST_STATEMENTS = 500;
-
-/** Kysely prepares a query afresh each time. A kept statement cannot be streamed, so long reads go by pages. */
-function keepingStatements(database: Database.Database): SqliteDatabase {
-  const statements = new Map<string, Database.Statement>();
-  return {
-    close: () => database.close(),
-    prepare(text) {
-      // A pragma may do its work as it is prepared.
-      if (!/^(select|insert|update|delete) /.test(text)) return database.prepare(text);
-      if (statements.size >= MOST_STATEMENTS) statements.clear();
-      const statement = statements.get(text) ?? database.prepare(text);
-      statements.set(text, statement);
-      return statement;
-    },
-  };
 }
 
 /** Opens the store in `dataDir`, making it on first use. A store holds real people or simulated ones, for good. */
@@ -90,7 +73,7 @@ async function connect(dataDir: string): Promise<Store> {
   // A receipt follows each commit, so a commit must outlast a power cut.
   database.pragma("synchronous = FULL");
   database.pragma("secure_delete = ON");
-  const store = new Kysely<Tables>({ dialect: new AtomicMigrationDialect({ database: keepingStatements(database) }) });
+  const store = new Kysely<Tables>({ dialect: new AtomicMigrationDialect({ database: quickDriver(database) }) });
   const migrator = new Migrator({ db: store, provider: { getMigrations: async () => MIGRATIONS } });
   let { error } = await migrator.migrateToLatest();
   // A gateway and a provisioning may both be the first to start. The loser finds the work done.

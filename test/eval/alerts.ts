@@ -46,7 +46,7 @@ export function firstFlag(seed, onset = Infinity, shift = 0) {
     level = 0.3 * level + Math.sqrt(1 - 0.3 ** 2) * random.normal();
     if (random.chance(1 / 3)) continue;
     values.push({ day, value: 0.2 * (level + (day >= onset ? shift : 0)) });
-    const { change } = findChange(values);
+    const { change } = findChange(values, "self-reports");
     if (change) return { day, ...change };
   }
 }

@@ -3,9 +3,11 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { COVERAGE, DIVERGING, SCORES, SERIES } from "../../gateway/dashboard/charts/colours.ts";
 import { timeTicks } from "../../gateway/dashboard/charts/ticks.ts";
-import { findChange } from "../../gateway/insight/change.ts";
+import { findChange as findChangeIn } from "../../gateway/insight/change.ts";
 import { score } from "../../shared/questionnaires.ts";
 import { seededRandom } from "../../shared/random.ts";
+
+const findChange = (values) => findChangeIn(values, "self-reports");
 
 const series = (days, levelOn, seed = 1) => {
   const random = seededRandom(seed);
