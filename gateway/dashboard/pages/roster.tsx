@@ -26,7 +26,7 @@ export function Roster() {
       <Problem text={problem} />
       <PageHead
         title="People"
-        under={rows && `${counted(total, "person", "people")}${search && " found"}, in order of need`}
+        under={total > 0 && `${counted(total, "person", "people")}${search && " found"}, in order of need`}
       >
         {searchBox}
         <AddPerson />

@@ -95,8 +95,8 @@ function Baseline({ person: { id, course, zone } }: { person: Person }) {
       </p>
       <p class="quiet">
         It grows for eight weeks and is then frozen. The limits are set so that under 1 in 20 simulated people who do
-        not change are flagged in twelve weeks; real days drift more, and are flagged more often. No alert does not mean
-        no change.
+        not change are flagged in twelve weeks; real days drift more, and may be flagged more often. No alert does not
+        mean no change.
       </p>
     </Card>
   );
