@@ -31,7 +31,7 @@ guest() {
 # Debian's Node for a 64-bit Pi.
 arm64() {
   mmdebstrap --quiet --variant=extract --arch=arm64 --include=nodejs trixie root
-  ln -s usr/lib root/lib
+  rm -rf root/{dev,etc,var} && ln -s usr/lib root/lib
 }
 
 "$1"
