@@ -29,7 +29,7 @@ export async function runInGuest(folder, script, { withSystemd = false } = {}) {
   writeFileSync(
     join(folder, "start.sh"),
     withSystemd
-      ? `rm -rf /etc/fstab /.dockerenv /etc/systemd/system/*; printf '${unit}' > /etc/systemd/system/script.service
+      ? `rm -rf /etc/fstab /.dockerenv /etc/systemd/system/* /usr/lib/tmpfiles.d/tmp.conf; printf '${unit}' > /etc/systemd/system/script.service
          exec /lib/systemd/systemd --unit=script.service`
       : "exec bash /mnt/script.sh",
   );
