@@ -153,10 +153,18 @@ program
   .option("--microphone <SRC>", `a sound or video file, or ${SOURCE_FORMS.microphone.help}`)
   .option("--pulse <SRC>", `a waveform as CSV or text, or ${SOURCE_FORMS.pulse.help}`)
   .addOption(rate())
+  .option("--eeg <SRC>", "a MuseLSL table: a file, a named pipe, or - for standard input")
   .option("--start <TIME>", "when the recordings began, in ISO 8601; otherwise they end now")
   .option("--zone <ZONE>", "the person's time zone, such as Europe/Madrid; this machine's by default")
   .option("--always-on", "keep every sensor at its full rate, whatever attention would choose")
   .action(async (options) => (await import("./device/command.ts")).runDevice(options, terminal));
+
+program
+  .command("companion")
+  .description("Print the link to a running device's page, for its own screen or the person's phone.")
+  .addOption(serviceData())
+  .option("--pair", "a link and a QR code that pair one phone")
+  .action(async (options) => (await import("./device/companion/command.ts")).runCompanion(options, terminal));
 
 program
   .command("doctor")

@@ -1,11 +1,15 @@
-import { InsulaError } from "../shared/errors.ts";
+import { rmSync, writeFileSync } from "node:fs";
+import { InsulaError, messageOf } from "../shared/errors.ts";
 import type { Terminal } from "../shared/terminal.ts";
 import { MINUTE_MS, SECOND_MS, systemClock } from "../shared/time.ts";
+import { linkPath } from "./companion/command.ts";
+import type { Companion } from "./companion/companion.ts";
 import { Device } from "./device.ts";
 import { hasConsent, SENSES } from "./live/rules.ts";
 import { Models } from "./perception/models.ts";
 import { prepareReplay, type ReplayOptions } from "./replay.ts";
 import { systemZone } from "./sensors/clock.ts";
+import { isEegStream } from "./sensors/eeg-file.ts";
 import { readSource } from "./sensors/live/sources.ts";
 import { loadSettings, type Settings, type SettingsOptions } from "./settings.ts";
 import { readBundle } from "./sync/enrolment.ts";
@@ -30,10 +34,12 @@ export async function runDevice(options: Options, terminal: Terminal): Promise<v
   }
 }
 
+/** A headband's stream is live, unless --start says that it is a recording piped in. */
 function isLive(options: Options, settingsPath: string | undefined): boolean {
-  const given = SENSES.filter((sense) => options[sense] !== undefined);
-  const live = given.find((sense) => readSource(sense, options[sense] ?? ""));
-  const recorded = given.find((sense) => !readSource(sense, options[sense] ?? ""));
+  const given = ([...SENSES, "eeg"] as const).filter((sense) => options[sense] !== undefined);
+  const namesSensor = (sense: (typeof given)[number], text = options[sense] ?? "") =>
+    sense === "eeg" ? isEegStream(text) && options.start === undefined : readSource(sense, text);
+  const [live, recorded] = [given.find((sense) => namesSensor(sense)), given.find((sense) => !namesSensor(sense))];
   if (recorded && !live) return false;
   if (recorded) {
     throw new InsulaError(
@@ -61,8 +67,23 @@ async function senseLive(device: Device, options: Options, settings: Settings, t
   if (device.standing?.active === false)
     terminal.log("This device has been replaced or revoked, so it senses nothing.");
   else if (!hasConsent(device.standing))
-    terminal.log("Nothing is sensed until the gateway has the person's consent (insula provision consent).");
+    terminal.log("Nothing is sensed until the person consents on their page, or the clinic records it.");
   const alwaysOn = options.alwaysOn ?? false;
-  await new Live(device, { dataDir: options.data, settings, alwaysOn, clock: systemClock, terminal }).run(stopped);
+  const live = new Live(device, { dataDir: options.data, settings, alwaysOn, clock: systemClock, terminal });
+  const page = servePage(live.companion, device, options.data, settings, terminal);
+  await live.run(stopped).finally(async () => (await page)?.close());
   await device.uplink.drained(undefined, AbortSignal.timeout(LAST_RECEIPTS_MS));
+}
+
+/** A page that cannot be served is no reason to lose the day. */
+async function servePage(companion: Companion, device: Device, dataDir: string, settings: Settings, { log }: Terminal) {
+  try {
+    rmSync(linkPath(dataDir), { force: true });
+    const page = await (await import("./companion/server.ts")).serveCompanion(companion, device, settings.companion);
+    writeFileSync(linkPath(dataDir), page.link, { mode: 0o600 });
+    log(`The person's page is ready. For its link, run: insula companion --data ${dataDir}`);
+    return page;
+  } catch (error) {
+    log(`The person's page cannot be served (${messageOf(error)}). Choose another port under [companion].`);
+  }
 }

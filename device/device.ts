@@ -3,36 +3,28 @@ import { EventEmitter, once } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Bundle } from "../shared/bundle.ts";
-import { joinConsent } from "../shared/consent.ts";
+import { DEFAULT_CARE_PLAN } from "../shared/care-plan.ts";
+import { type Consent, joinConsent, NOT_ASKED } from "../shared/consent.ts";
 import { InsulaError } from "../shared/errors.ts";
-import type { Envelope } from "../shared/messages.ts";
-import { type Questionnaire, score } from "../shared/questionnaires.ts";
+import type { Questionnaire } from "../shared/questionnaires.ts";
 import type { Body, RecordKind } from "../shared/records.ts";
 import type { Rating, SelfReport } from "../shared/self-report.ts";
 import type { Standing, StandingMessage } from "../shared/standing.ts";
 import type { Log } from "../shared/terminal.ts";
-import { type Clock, DAY_MS, SECOND_MS } from "../shared/time.ts";
-import { type Attention, attend, type Situation } from "./mind/attention.ts";
+import { type Clock, SECOND_MS } from "../shared/time.ts";
 import { MIND_VERSION } from "./mind/mind.ts";
 import type { Minute } from "./perception/minute.ts";
 import { perceiveMinutes } from "./perception/minutes.ts";
 import { Models } from "./perception/models.ts";
-import { readMinute, takeRating } from "./perception/readout.ts";
-import {
-  blankModel,
-  fromCheckpoint,
-  loadModel,
-  type PersonalModel,
-  saveModel,
-  toCheckpoint,
-} from "./personal-model.ts";
+import { PersonalModel, type Spell, type Stamp } from "./personal-model.ts";
 import { BestTime, systemZone } from "./sensors/clock.ts";
 import type { Sensors } from "./sensors/samples.ts";
 import { enrolmentOf } from "./sync/enrolment.ts";
 import { Outbox } from "./sync/outbox.ts";
 import { DeviceStore } from "./sync/store.ts";
-import { takeMinute, takeQuestionnaire, takeReport } from "./sync/summarise.ts";
 import { Uplink } from "./sync/uplink.ts";
+
+export type { Spell, Stamp };
 
 const FIRST_ATTEMPT_MS = 5 * SECOND_MS;
 
@@ -47,21 +39,12 @@ export interface DeviceOptions {
   log: Log;
 }
 
-/** When a thing happened, and what it is made of. The monotonic time is now unless it is given. */
-export type Stamp = Pick<Envelope, "utcMs" | "zone" | "clockTrusted" | "source"> & { monotonicMs?: number };
-
-/** One spell of sensing. Its minutes count from its start. */
-export interface Spell extends Omit<Stamp, "utcMs"> {
-  startMs: number;
-  /** Names a spell that can be played again. Minutes that it has already given are then skipped. */
-  replayId?: string;
-}
-
 /** The device's root: sensors -> perception -> mind -> summary -> outbox -> uplink. */
 export class Device extends EventEmitter<{ change: [] }> {
   readonly uplink: Uplink;
   readonly outbox: Outbox;
   readonly models: Models;
+  readonly person: PersonalModel;
   readonly #store: DeviceStore;
   readonly #bundle: Bundle;
   readonly #clock: Clock;
@@ -71,7 +54,6 @@ export class Device extends EventEmitter<{ change: [] }> {
   readonly #bootId = randomUUID();
   #standing: Standing | undefined;
   #paused: boolean;
-  #model: PersonalModel | undefined;
 
   constructor({ dataDir, bundle, zone = systemZone(), models = new Models(), clock, log }: DeviceOptions) {
     super();
@@ -84,9 +66,9 @@ export class Device extends EventEmitter<{ change: [] }> {
     this.#zone = zone;
     this.#standing = this.#store.load("standing");
     this.#paused = this.#store.load("paused") ?? false;
-    this.#model = loadModel(this.#store);
+    this.person = new PersonalModel(this.#store, (...record) => this.#add(...record));
     this.outbox = new Outbox(this.#store, clock);
-    this.uplink = new Uplink(this.#bundle, this.outbox, () => !this.#model, log)
+    this.uplink = new Uplink(this.#bundle, this.outbox, () => this.person.isBlank, log)
       .on("time", (gatewayMs) => this.#time.hear(gatewayMs))
       .on("standing", (message) => this.#onStanding(message))
       .on("revoked", () => this.#onRevoked())
@@ -107,6 +89,14 @@ export class Device extends EventEmitter<{ change: [] }> {
     this.#paused = paused;
     this.emit("change");
     this.#store.save("paused", paused);
+  }
+
+  /** The person's own word, which holds at once, whether or not the gateway can be reached. */
+  changeConsent(change: (consent: Consent) => Consent): void {
+    const known = this.#standing ?? { active: true, plan: DEFAULT_CARE_PLAN, consent: NOT_ASKED };
+    this.#standing = { ...known, consent: change(known.consent) };
+    this.emit("change");
+    this.keep("standing", this.#standing, ["consent", this.#standing.consent]);
   }
 
   now(): Stamp {
@@ -136,69 +126,38 @@ export class Device extends EventEmitter<{ change: [] }> {
   }
 
   /** Returns how many summaries it made. */
-  record(minutes: Minute[], { startMs, monotonicMs, replayId, ...context }: Spell): number {
-    const store = this.#store;
-    let made = 0;
-    this.#think(({ mind, readout }) => {
-      const playedUntilS = (replayId && store.load<number>(`played ${replayId}`)) || 0;
-      let stamp: Stamp | undefined;
-      for (const minute of minutes.filter(({ startS }) => startS >= playedUntilS)) {
-        const sinceMs = minute.startS * SECOND_MS;
-        stamp = { ...context, utcMs: startMs + sinceMs };
-        if (monotonicMs !== undefined) stamp.monotonicMs = monotonicMs + sinceMs;
-        const read = readMinute(readout, minute, stamp.utcMs);
-        const taken = takeMinute(mind, read.minute, stamp);
-        [mind, readout] = [taken.mind, read.readout];
-        this.#add("summary", taken.summary, stamp);
-        if (replayId) store.save(`played ${replayId}`, minute.startS + minute.durationS);
-        made++;
-      }
-      const checkpointMs = store.load<number>("checkpointMs") ?? -DAY_MS;
-      if (stamp && Math.abs(stamp.utcMs - checkpointMs) >= DAY_MS) this.#checkpoint({ mind, readout }, stamp);
-      return { mind, readout };
-    });
-    return made;
+  record(minutes: Minute[], spell: Spell): number {
+    return this.#sending(this.person.takeMinutes(minutes, spell));
   }
 
-  /** Returns the report, with what had been forecast for it. */
   report(rating: Rating, stamp: Stamp): SelfReport {
-    const before = this.#model ?? blankModel();
-    const { mind, report } = takeReport(before.mind, rating, stamp);
-    this.#think(({ readout }) => {
-      this.#add("self-report", report, stamp);
-      return { mind, readout: takeRating(readout, rating.valence, stamp.utcMs) };
-    });
-    return report;
+    return this.#sending(this.person.takeReport(rating, stamp));
   }
 
   questionnaire(answers: Questionnaire, stamp: Stamp): void {
-    this.#think((model) => {
-      this.#add("questionnaire", answers, stamp);
-      const total = score(answers)?.total;
-      if (total === undefined) return model;
-      return { ...model, mind: takeQuestionnaire(model.mind, { form: answers.form, total }, stamp) };
-    });
-  }
-
-  /** What to do for the next minute. The mind is saved with that minute's summary. */
-  attend(situation: Situation): Attention {
-    const model = this.#model ?? blankModel();
-    const { mind, attention } = attend(model.mind, situation);
-    this.#model = { ...model, mind };
-    return attention;
+    this.#sending(this.person.takeQuestionnaire(answers, stamp));
   }
 
   /** Sends what has been learned, besides the daily copy: before a device is put away. */
   checkpoint(stamp: Stamp): void {
-    this.#think((model) => {
-      this.#checkpoint(model, stamp);
-      return model;
-    });
+    this.#sending(this.person.checkpoint(stamp));
   }
 
   /** A record that the mind has no part in. */
   note<Kind extends RecordKind>(kind: Kind, body: Body<Kind>, stamp: Stamp): void {
-    this.#add(kind, body, stamp);
+    this.#sending(this.#add(kind, body, stamp));
+  }
+
+  recall<Value>(name: string): Value | undefined {
+    return this.#store.load(name);
+  }
+
+  /** Saves a value, in one transaction with the record that tells of it. */
+  keep<Kind extends RecordKind>(name: string, value: unknown, record?: [Kind, Body<Kind>, Stamp?]): void {
+    this.#store.atomically(() => {
+      this.#store.save(name, value);
+      if (record) this.#add(record[0], record[1], record[2] ?? this.now());
+    });
     this.uplink.send();
   }
 
@@ -207,19 +166,10 @@ export class Device extends EventEmitter<{ change: [] }> {
     this.#store.close();
   }
 
-  /** One transaction holds the records and the model that made them, so a power cut cannot part them. */
-  #think(step: (model: PersonalModel) => PersonalModel): void {
-    this.#model = this.#store.atomically(() => {
-      const model = step(this.#model ?? blankModel());
-      saveModel(this.#store, model, this.#model);
-      return model;
-    });
+  /** Only after the commit: a record that was sent and then rolled back would lend its number to another. */
+  #sending<Result>(result: Result): Result {
     this.uplink.send();
-  }
-
-  #checkpoint(model: PersonalModel, stamp: Stamp): void {
-    this.#add("checkpoint", toCheckpoint(model), stamp);
-    this.#store.save("checkpointMs", stamp.utcMs);
+    return result;
   }
 
   #add<Kind extends RecordKind>(kind: Kind, body: Body<Kind>, stamp: Stamp): void {
@@ -236,18 +186,13 @@ export class Device extends EventEmitter<{ change: [] }> {
   }
 
   #onStanding({ active, plan, consent, checkpoint }: StandingMessage): void {
-    const [store, known] = [this.#store, this.#standing];
+    const known = this.#standing;
+    if (checkpoint) this.person.inherit(checkpoint);
     this.#standing = { active, plan, consent: known ? joinConsent(known.consent, consent) : consent };
     if (isDeepStrictEqual(known, this.#standing)) return;
-    store.atomically(() => {
-      store.save("standing", this.#standing);
-      this.#model ??= fromCheckpoint(checkpoint);
-      if (checkpoint && this.#model) saveModel(store, this.#model, undefined);
-      if (plan.revision !== (known?.plan.revision ?? 0))
-        this.#add("plan-applied", { revision: plan.revision }, this.now());
-    });
+    const isNewPlan = plan.revision !== (known?.plan.revision ?? 0);
     this.emit("change");
-    this.uplink.send();
+    this.keep("standing", this.#standing, isNewPlan ? ["plan-applied", { revision: plan.revision }] : undefined);
   }
 
   #onRevoked(): void {

@@ -7,6 +7,7 @@ import type { Terminal } from "../shared/terminal.ts";
 import { SECOND_MS } from "../shared/time.ts";
 import type { Device, Spell } from "./device.ts";
 import { attended, FULL_ATTENTION } from "./sensors/attended.ts";
+import { isEegStream } from "./sensors/eeg-file.ts";
 import { openAsSensors } from "./sensors/recordings.ts";
 import type { Settings } from "./settings.ts";
 
@@ -14,6 +15,7 @@ export interface ReplayOptions {
   camera?: string;
   microphone?: string;
   pulse?: string;
+  eeg?: string;
   rate?: number;
   start?: string;
   alwaysOn?: boolean;
@@ -44,7 +46,7 @@ export async function prepareReplay(options: ReplayOptions, zone: string, { plac
         terminal.progress(`Minute ${++minutes} of about ${Math.ceil(seconds / 60)}`);
         if (options.alwaysOn || !isNew) return;
         const utcMs = spell.startMs + (startS + durationS) * SECOND_MS;
-        attention = device.attend({ utcMs, zone, placement, available, mayAsk: false, questionsPerDay: 0 });
+        attention = device.person.attend({ utcMs, zone, placement, available, mayAsk: false, questionsPerDay: 0 });
       },
     );
     if (made > 0)
@@ -66,9 +68,9 @@ function readStart(text: string, zone: string): number {
 }
 
 /** The same files from the same start are the same minutes, so a run that was cut short can simply be repeated. */
-function replayId({ camera, microphone, pulse, rate }: ReplayOptions, startMs: number): string {
-  const files = [camera, microphone, pulse].map(
-    (path) => path && [resolve(path), statSync(path).size, statSync(path).mtimeMs],
+function replayId({ camera, microphone, pulse, eeg, rate }: ReplayOptions, startMs: number): string {
+  const files = [camera, microphone, pulse, eeg].map(
+    (path) => path && !isEegStream(path) && [resolve(path), statSync(path).size, statSync(path).mtimeMs],
   );
   return createHash("sha256")
     .update(JSON.stringify([startMs, rate, files]))

@@ -31,7 +31,9 @@ const yesOrNo = z.boolean("give true or false, without quotes").default(false);
 const NOT_A_PIN = "give a GPIO number from 2 to 27, without quotes";
 const pin = z.int(NOT_A_PIN).min(2, NOT_A_PIN).max(27, NOT_A_PIN);
 
-const settingsSchema = z.strictObject({
+const port = z.int("give a port number, without quotes").min(0).max(65535);
+
+export const settingsSchema = z.strictObject({
   placement: oneOf("room", "worn").default("room"),
   zone: z.string().refine(IANAZone.isValidZone, "give a time zone such as Europe/Madrid").optional(),
   runtime: oneOf("int8", "tfjs").default("int8"),
@@ -44,6 +46,14 @@ const settingsSchema = z.strictObject({
   i2cBus: z.int().min(0).default(1),
   swapRedAndInfrared: yesOrNo,
   accelerometer: oneOf("ADXL345", "MPU6050").optional(),
+  eeg: z.string().min(1).optional(),
+  companion: z
+    .strictObject({
+      port: port.default(8090),
+      phonePort: port.optional(),
+      speaker: z.string().regex(/^[^-]/).optional(),
+    })
+    .prefault({}),
   quietHours: quietHoursSchema.optional(),
   pins: z
     .strictObject({
@@ -62,6 +72,7 @@ export interface SettingsOptions extends Partial<Record<keyof Sources, string>> 
   data: string;
   settings?: string;
   zone?: string;
+  eeg?: string;
 }
 
 export const settingsPath = (dataDir: string) => join(dataDir, "settings.toml");
@@ -80,6 +91,7 @@ export function loadSettings(options: SettingsOptions): { settings: Settings; pa
       `--zone "${options.zone}" is not a time zone`,
       "Give a name such as Europe/Madrid",
     );
+  settings.eeg = options.eeg ?? settings.eeg;
   settings.zone = options.zone ?? settings.zone;
   const clash = findClash(settings);
   if (clash) throw new InsulaError("bad-setting", `${path}: ${clash[0]}`, clash[1]);

@@ -1,3 +1,5 @@
+import { rmSync } from "node:fs";
+import { linkPath } from "../device/companion/command.ts";
 import { Device } from "../device/device.ts";
 import { hasConsent } from "../device/live/rules.ts";
 import { enrolByCode, retire } from "../device/sync/desk.ts";
@@ -40,6 +42,7 @@ export async function runEnrol(options: Options, terminal: Terminal): Promise<vo
     })
     .finally(() => store.close());
   await terminal.print(`This is now device ${bundle.deviceId}${personId ? `, for ${personId}` : ""}.\n`);
+  rmSync(linkPath(data), { force: true });
   if (isHandover) await endEarlier(earlier, terminal);
 
   await withDevice(data, bundle, async (device) => {

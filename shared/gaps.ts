@@ -8,6 +8,7 @@ export const GAP_CAUSES = {
   "switched-off": "Switched off",
   "quiet-hours": "Quiet hours",
   resting: "Resting to save power",
+  companion: "With the companion",
   "no-face": "No face in view",
   "several-faces": "More than one face",
   "still-face": "Only a picture of a face",

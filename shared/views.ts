@@ -94,7 +94,7 @@ export const equipmentSchema = z.object({
 
 export const markSchema = z.object({
   id: z.string().nullable().describe("Null unless it can be deleted"),
-  kind: z.enum(["note", "visit", "medication", "baseline", "care", "device"]),
+  kind: z.enum(["note", "visit", "medication", "baseline", "care", "device", "leading"]),
   atMs: ms,
   text: z.string(),
   author: z.string().nullable(),
@@ -105,6 +105,7 @@ export const personSchema = rosterRowSchema.extend({
   questionnaires: z.array(scoredSchema).describe("Oldest first"),
   marks: z.array(markSchema).describe("Newest first"),
   consent: z.enum(["given", "withdrawn", "not-asked"]),
+  stateNames: z.record(z.string(), z.string()).describe("The person's own words for the states of their lexicon"),
   carePlan: carePlanSchema,
   planAppliedMs: ms.nullable().describe("When the device took up this revision of the plan"),
   clinicians: z.array(z.string()),

@@ -29,7 +29,8 @@ export function healthReporter(device: Device, rig: Rig, { dataDir, placement, c
     const sensors = rig.states();
     for (const [name, { gap, problem }] of Object.entries(sensors)) {
       // Attention opens and closes sensors all day, and that is no news.
-      if (gap === "resting" || gap === "starting" || (gap === "sensor-fault" && !problem)) continue;
+      if (gap === "resting" || gap === "starting" || gap === "companion" || (gap === "sensor-fault" && !problem))
+        continue;
       const state = problem ?? (gap ? GAP_CAUSES[gap].toLowerCase() : "working");
       if (said[name] !== state && gap !== "no-sensor") log(`${name}: ${state}.`);
       said[name] = state;

@@ -1,15 +1,17 @@
 import type { Terminal } from "../../shared/terminal.ts";
 import { type Clock, SECOND_MS } from "../../shared/time.ts";
+import { Companion } from "../companion/companion.ts";
+import { espeak, type Speaker } from "../companion/speech.ts";
 import type { Device, Spell } from "../device.ts";
 import type { Attention } from "../mind/attention.ts";
 import type { Minute } from "../perception/minute.ts";
 import { perceiveMinutes } from "../perception/minutes.ts";
 import { FULL_ATTENTION } from "../sensors/attended.ts";
 import type { Settings } from "../settings.ts";
-import { CheckIn } from "./check-in.ts";
+import { CheckInButtons } from "./check-in.ts";
 import { healthReporter } from "./health.ts";
-import { Rig } from "./rig.ts";
-import { type Circumstances, hasConsent, isQuiet, SENSES, whyClosed } from "./rules.ts";
+import { type Drivers, Rig } from "./rig.ts";
+import { type Circumstances, hasConsent, isQuiet, SENSES, whyAllClosed, whyClosed } from "./rules.ts";
 
 /** The wall clock may slew this far from the monotonic one before minutes follow it. */
 const MAX_SLEW_MS = SECOND_MS;
@@ -20,38 +22,62 @@ export interface LiveOptions {
   alwaysOn: boolean;
   clock: Clock;
   terminal: Pick<Terminal, "log" | "alive">;
+  drivers?: Drivers;
+  speaker?: Speaker;
 }
 
 /** The root of live sensing: it opens what consent, the person, the care plan and attention allow. */
 export class Live {
+  readonly companion: Companion;
   readonly #device: Device;
   readonly #options: LiveOptions;
   readonly #rig: Rig;
-  readonly #checkIn: CheckIn;
+  readonly #buttons: CheckInButtons;
   #attention: Attention = FULL_ATTENTION;
   #startUtcMs = Number.NaN;
+  #stopping: Promise<unknown> | undefined;
 
   constructor(device: Device, options: LiveOptions) {
+    const { settings, clock, drivers, speaker = espeak(settings.companion.speaker), terminal } = options;
     this.#device = device;
     this.#options = options;
     const presses = {
       pause: () => device.setPaused(!device.paused),
-      checkIn: (button: number) => hasConsent(device.standing) && this.#checkIn.press(button),
+      checkIn: (button: number) => hasConsent(device.standing) && this.#buttons.press(button),
     };
-    this.#rig = new Rig(options.settings, presses, options.clock);
-    this.#checkIn = new CheckIn(
-      options.settings.pins?.checkIn?.length ?? 0,
+    this.#rig = new Rig(settings, presses, clock, drivers);
+    const { watches } = this.#rig;
+    this.companion = new Companion(device, {
+      speaker,
+      sensing: () => {
+        const [camera, microphone, pulse] = SENSES.map((sense) => ({
+          isOpen: watches[sense].isOpen,
+          gap: watches[sense].state.gap,
+        }));
+        return { camera, microphone, pulse };
+      },
+      divert: ({ camera, microphone, pulse }) => {
+        watches.camera.divert(camera);
+        watches.microphone.divert(microphone);
+        for (const body of [watches.pulse, watches.eeg]) body?.divert(pulse);
+      },
+      changed: () => this.#applyRules(),
+      log: terminal.log,
+    });
+    this.#buttons = new CheckInButtons(
+      settings.pins?.checkIn?.length ?? 0,
       (on) => this.#rig.setLight("askLight", on),
-      (rating) => device.report(rating, device.now()),
+      (rating) => this.companion.checkIn(rating),
     );
   }
 
   /** Makes a summary of every minute, sensed or not, until `stopped`. */
-  async run(stopped: Promise<void>): Promise<void> {
-    const [device, rig, { settings, terminal }] = [this.#device, this.#rig, this.#options];
+  async run(stopped: Promise<unknown>): Promise<void> {
+    const [device, rig, { dataDir, settings, clock, terminal }] = [this.#device, this.#rig, this.#options];
     const reportHealth = healthReporter(device, rig, {
-      ...this.#options,
+      dataDir,
       placement: settings.placement,
+      clock,
       log: terminal.log,
     });
     let reporting = Promise.resolve();
@@ -60,13 +86,11 @@ export class Live {
       applyRules();
       reporting = reporting.then(reportHealth);
     }, SECOND_MS);
-    let stopping: Promise<void> | undefined;
     const stop = () => {
       clearInterval(timer);
       device.off("change", applyRules);
-      this.#checkIn.dropQuestion();
-      stopping ??= rig.stop();
-      return stopping;
+      this.#stopping ??= Promise.all([rig.stop(), this.companion.stop()]);
+      return this.#stopping;
     };
     device.on("change", applyRules);
     stopped.then(stop);
@@ -74,10 +98,10 @@ export class Live {
       this.#attend();
       for await (const minute of perceiveMinutes(rig.sensors, device.models, true)) {
         this.#record(minute);
-        if (!stopping) this.#attend();
+        if (!this.#stopping) this.#attend();
         terminal.alive();
       }
-      this.#checkIn.settle();
+      this.#buttons.settle();
       if (hasConsent(device.standing)) device.checkpoint(device.now());
     } finally {
       await Promise.all([stop(), reporting]);
@@ -101,13 +125,14 @@ export class Live {
   #attend(): void {
     const [now, { settings, alwaysOn }] = [this.#circumstances(), this.#options];
     const [camera, microphone] = SENSES.map((sense) => !whyClosed(sense, now));
-    const canAsk = settings.pins?.askLight !== undefined && settings.pins.checkIn !== undefined;
-    const chosen = this.#device.attend({
+    const [companion, hasButtons] = [this.companion, settings.pins?.checkIn !== undefined];
+    const isBusy = companion.isEngaged || companion.prompts.topics.includes("check-in");
+    const chosen = this.#device.person.attend({
       utcMs: now.utcMs,
       zone: now.zone,
       placement: settings.placement,
       available: { camera, microphone },
-      mayAsk: canAsk && mayDisturb(now) && !this.#checkIn.isBusy,
+      mayAsk: (hasButtons || companion.pages > 0) && mayDisturb(now) && !isBusy,
       questionsPerDay: now.standing?.plan.questionsPerDay ?? 0,
     });
     // A sensor that is let open in mid-minute starts at once, so that the light answers the pause button.
@@ -116,22 +141,26 @@ export class Live {
       framesPerSecond: camera && !alwaysOn ? chosen.framesPerSecond : FULL_ATTENTION.framesPerSecond,
       listen: chosen.listen || !microphone || alwaysOn,
     };
-    if (chosen.ask) this.#checkIn.ask();
+    if (chosen.ask) companion.ask(hasButtons);
     this.#applyRules();
   }
 
   #applyRules(): void {
-    const [now, rig, { framesPerSecond, listen }] = [this.#circumstances(), this.#rig, this.#attention];
+    if (this.#stopping) return;
+    const [now, rig, companion] = [this.#circumstances(), this.#rig, this.companion];
+    const { framesPerSecond, listen } = companion.isEngaged ? FULL_ATTENTION : this.#attention;
     const wanted = { camera: framesPerSecond > 0, microphone: listen, pulse: true };
     rig.framesPerSecond = framesPerSecond;
     for (const sense of SENSES) rig.watches[sense].bar(whyClosed(sense, now) ?? (wanted[sense] ? null : "resting"));
+    rig.watches.eeg?.bar(whyAllClosed(now));
     rig.setLight("pauseLight", now.paused);
-    if (!mayDisturb(now)) this.#checkIn.dropQuestion();
+    companion.tick(mayDisturb(now));
+    this.#buttons.showAsking(companion.prompts.topics.includes("check-in"));
   }
 
   #circumstances(): Circumstances {
-    const { standing, paused } = this.#device;
-    return { ...this.#device.now(), settings: this.#options.settings, standing, paused };
+    const [{ standing, paused }, { settings }] = [this.#device, this.#options];
+    return { ...this.#device.now(), settings, standing, paused, switchedOn: this.companion.preferences.sensors };
   }
 }
 

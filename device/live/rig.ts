@@ -1,65 +1,100 @@
 import { messageOf } from "../../shared/errors.ts";
 import { type Clock, SECOND_MS } from "../../shared/time.ts";
+import type { GreyPicture } from "../perception/face/picture.ts";
+import type { EegSamples } from "../sensors/eeg-file.ts";
 import { cameraDriver } from "../sensors/live/camera.ts";
 import { Captures } from "../sensors/live/captures.ts";
 import { type Controls, type LightName, openControls, type Presses } from "../sensors/live/controls.ts";
+import type { Driver } from "../sensors/live/driver.ts";
+import { eegDriver } from "../sensors/live/eeg.ts";
 import { microphoneDriver } from "../sensors/live/microphone.ts";
 import { pulseDriver } from "../sensors/live/pulse.ts";
 import { strapDriver } from "../sensors/live/strap.ts";
-import { cameraHabits, MICROPHONE_HABITS, PULSE_HABITS, STRAP_HABITS } from "../sensors/live/timing.ts";
+import {
+  cameraHabits,
+  EEG_HABITS,
+  type Habits,
+  MICROPHONE_HABITS,
+  PULSE_HABITS,
+  type PulseReading,
+  STRAP_HABITS,
+  type StrapReading,
+} from "../sensors/live/timing.ts";
 import { type SensorState, Watch } from "../sensors/live/watch.ts";
-import { FRAMES_PER_SECOND, type Sensors } from "../sensors/samples.ts";
+import {
+  FRAMES_PER_SECOND,
+  type Frame,
+  type Heartbeats,
+  type PulseSamples,
+  type Sensors,
+  type Sound,
+} from "../sensors/samples.ts";
 import type { Settings } from "../settings.ts";
-import { SENSES, type Sense } from "./rules.ts";
+import { SENSES } from "./rules.ts";
 
 const RETRY_CONTROLS_MS = 10 * SECOND_MS;
+
+/** Stand-ins for the sensors that the settings name. */
+export interface Drivers {
+  camera?: Driver<GreyPicture>;
+  microphone?: Driver<Sound>;
+  pulse?: Driver<PulseReading>;
+}
 
 /** All the hardware that the settings name. Each sensor stays closed until its watch is told otherwise. */
 export class Rig {
   readonly sensors: Sensors;
-  readonly watches: Record<Sense, Pick<Watch<unknown, unknown>, "bar" | "state" | "shed" | "stop">>;
+  readonly watches: {
+    camera: Watch<GreyPicture, Frame>;
+    microphone: Watch<Sound, Sound>;
+    pulse: Watch<PulseReading, PulseSamples> | Watch<StrapReading, Heartbeats>;
+    eeg?: Watch<EegSamples, EegSamples>;
+  };
   /** On the monotonic clock: where the sensors' seconds count from. */
   readonly startMs: number;
   framesPerSecond = FRAMES_PER_SECOND;
   readonly #settings: Settings;
   readonly #captures: Captures;
+  readonly #stopping = new AbortController();
   #controls: Controls | undefined;
   #controlsProblem: string | null = null;
   #accelerometerProblem: string | null = null;
   #retry: NodeJS.Timeout | undefined;
 
-  constructor(settings: Settings, presses: Presses, clock: Clock) {
+  constructor(settings: Settings, presses: Presses, clock: Clock, drivers: Drivers = {}) {
     this.#settings = settings;
     this.#openControls(presses);
     const captures = new Captures((on) => this.#setSensingLight(on));
     this.#captures = captures;
     this.startMs = clock.monotonicMs();
     const nowS = () => (clock.monotonicMs() - this.startMs) / SECOND_MS;
-    const absent = async () => {};
-    const { camera, microphone, pulse } = settings;
-    const eyes = new Watch(
-      camera ? cameraDriver(camera, settings.cameraUpsideDown, captures) : absent,
+    const watch = <Reading, Sample>(driver: Driver<Reading> | undefined, habits: Habits<Reading, Sample>) =>
+      new Watch(driver ?? (async () => {}), habits, nowS);
+    const { cameraUpsideDown, ...named } = settings;
+    const onAccelerometer = (problem: string | null) => (this.#accelerometerProblem = problem);
+    const camera = watch(
+      drivers.camera ?? (named.camera && cameraDriver(named.camera, cameraUpsideDown, captures)),
       cameraHabits(() => this.framesPerSecond),
-      nowS,
     );
-    const ears = new Watch(microphone ? microphoneDriver(microphone, captures) : absent, MICROPHONE_HABITS, nowS);
-    this.sensors = { camera: eyes.samples, microphone: ears.samples };
-    if (pulse?.kind === "strap") {
-      const strap = new Watch(strapDriver(pulse.name), STRAP_HABITS, nowS);
-      this.sensors.strap = strap.samples;
-      this.watches = { camera: eyes, microphone: ears, pulse: strap };
-    } else {
-      const driver = pulse ? pulseDriver(pulse, settings, (problem) => (this.#accelerometerProblem = problem)) : absent;
-      const waveform = new Watch(driver, PULSE_HABITS, nowS);
-      this.sensors.pulse = waveform.samples;
-      this.watches = { camera: eyes, microphone: ears, pulse: waveform };
-    }
+    const microphone = watch(
+      drivers.microphone ?? (named.microphone && microphoneDriver(named.microphone, captures)),
+      MICROPHONE_HABITS,
+    );
+    const pulse =
+      named.pulse?.kind === "strap"
+        ? watch(strapDriver(named.pulse.name), STRAP_HABITS)
+        : watch(drivers.pulse ?? (named.pulse && pulseDriver(named.pulse, settings, onAccelerometer)), PULSE_HABITS);
+    const eeg = named.eeg === undefined ? undefined : watch(eegDriver(named.eeg, this.#stopping.signal), EEG_HABITS);
+    this.watches = { camera, microphone, pulse, eeg };
+    const heart = { [named.pulse?.kind === "strap" ? "strap" : "pulse"]: pulse.samples };
+    this.sensors = { camera: camera.samples, microphone: microphone.samples, eeg: eeg?.samples, ...heart };
   }
 
   /** Of the three senses, and of the controls and accelerometer where there are any. */
   states(): Record<string, SensorState> {
     const stateOf = (problem: string | null): SensorState => ({ gap: problem ? "sensor-fault" : null, problem });
     const states = Object.fromEntries(SENSES.map((sense) => [sense, this.watches[sense].state]));
+    if (this.watches.eeg) states.eeg = this.watches.eeg.state;
     if (this.#settings.pins) states.controls = stateOf(this.#controlsProblem);
     if (this.#settings.accelerometer)
       states.accelerometer = states.pulse.gap
@@ -78,7 +113,8 @@ export class Rig {
 
   async stop(): Promise<void> {
     clearTimeout(this.#retry);
-    await Promise.all(SENSES.map((sense) => this.watches[sense].stop()));
+    await Promise.all(Object.values(this.watches).map((watch) => watch?.stop()));
+    this.#stopping.abort();
     await this.#captures.close();
     this.#controls?.close();
     this.#controls = undefined;

@@ -13,18 +13,22 @@ export interface Circumstances {
   settings: Settings;
   standing: Standing | undefined;
   paused: boolean;
+  /** The person's own switches. */
+  switchedOn: Record<Sense, boolean>;
   utcMs: number;
   zone: string;
 }
 
 /** Why a live sensor must be closed now, or null if it may be open. */
 export function whyClosed(sense: Sense, now: Circumstances): GapCause | null {
-  const cause = whyNeverOpen(sense, now.settings);
+  const cause = whyNeverOpen(sense, now.settings) ?? whyAllClosed(now);
   if (cause) return cause;
-  if (!hasConsent(now.standing)) return "no-consent";
-  if (now.paused) return "paused";
-  if (!now.standing.plan.sensors[sense]) return "switched-off";
+  if (!now.standing?.plan.sensors[sense] || !now.switchedOn[sense]) return "switched-off";
   return sense !== "pulse" && isQuiet(now) ? "quiet-hours" : null;
+}
+
+export function whyAllClosed({ standing, paused }: Circumstances): GapCause | null {
+  return !hasConsent(standing) ? "no-consent" : paused ? "paused" : null;
 }
 
 export function whyNeverOpen(sense: Sense, settings: Settings): GapCause | null {

@@ -8,7 +8,7 @@ import { CHANNEL_PRIORS, frameWorth } from "./evidence.ts";
 import { covarianceWith, project, type Sum, total } from "./gaussian.ts";
 import { type Habits, inViewAfter, SETTLING_MINUTES } from "./habits.ts";
 import { affectSum, DAY_SUM, isOffset, MOOD_SUM } from "./levels.ts";
-import { localTime } from "./local-time.ts";
+import { localTime, type When } from "./local-time.ts";
 import { hoursBetween, type MindState } from "./mind.ts";
 import { AXES, type Axis, CHANNELS, DEFAULT_SETTINGS } from "./settings.ts";
 import { reportNoise } from "./temperament.ts";
@@ -59,6 +59,11 @@ const QUESTION = {
 
 const staleNats = (restMinutes: number) => Math.log1p(2 * MARKER_NATS_PER_MINUTE * restMinutes) / 2;
 
+export function isAskingHour(when: When): boolean {
+  const { hour } = localTime(when);
+  return hour >= ASKING_HOURS[0] && hour < ASKING_HOURS[1];
+}
+
 export function attend(mind: MindState, situation: Situation): { mind: MindState; attention: Attention } {
   const { available, placement, utcMs } = situation;
   const [hours, { day, hour }] = [hoursBetween(mind.atMs, utcMs), localTime(situation)];
@@ -90,7 +95,7 @@ export function attend(mind: MindState, situation: Situation): { mind: MindState
   const listen = available.microphone && price.microphone <= usualListeningNats + staleNats(microphoneRestMinutes);
   const noted = { ...mind.habits, usualListeningNats };
 
-  const mayAsk = situation.mayAsk && hour >= ASKING_HOURS[0] && hour < ASKING_HOURS[1];
+  const mayAsk = situation.mayAsk && isAskingHour(situation);
   if (!mayAsk) return { mind: { ...mind, habits: noted }, attention: { framesPerSecond, listen, ask: false } };
   const answerChance = available.camera ? 0.3 + 0.7 * inView : 1;
   const nats = answerChance * questionNats(now.valence, hour);

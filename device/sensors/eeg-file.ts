@@ -1,6 +1,6 @@
 import { constants, openSync, statSync } from "node:fs";
 import { Socket } from "node:net";
-import type { Readable } from "node:stream";
+import { addAbortSignal, type Readable } from "node:stream";
 import { badFile, cutOff, tooLong } from "../files/file.ts";
 import { looksNumeric, numberReader } from "../files/numbers.ts";
 import { openTable, type Row, type Table } from "../files/table.ts";
@@ -32,9 +32,10 @@ export function isEegStream(path: string): boolean {
 }
 
 /** Streams the table that MuseLSL saves. Times count from its first sample. */
-export async function* readEeg(path: string): AsyncGenerator<EegSamples> {
+export async function* readEeg(path: string, signal?: AbortSignal): AsyncGenerator<EegSamples> {
   const name = path === "-" ? "standard input" : path;
   const stream = isEegStream(path) ? openStream(path) : undefined;
+  if (stream && signal) addAbortSignal(signal, stream);
   try {
     const table = await openTable(name, (names) => ELECTRODES.some((each) => columnOf(names, each) >= 0), stream);
     yield* readRows(name, table, stream ? Infinity : MAX_RECORDING_S);

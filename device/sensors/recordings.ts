@@ -1,5 +1,6 @@
 import { badFile, checkFile, tooLong } from "../files/file.ts";
 import { describeKinds, type FileKind, hasEnding, kindOf } from "../files/kinds.ts";
+import { isEegStream, readEeg } from "./eeg-file.ts";
 import { measureSeconds, probe } from "./ffmpeg.ts";
 import { MAX_RECORDING_DAYS, MAX_RECORDING_S } from "./limits.ts";
 import { readFrames, readSoundTrack } from "./media-file.ts";
@@ -21,7 +22,10 @@ export async function openRecording(path: string, rateHz?: number): Promise<Reco
   checkFile(path);
   if (kindOf(path) === "pulse") {
     return {
-      pulse: { samples: readPulseFile(path, rateHz), seconds: (onProgress) => pulseSeconds(path, rateHz, onProgress) },
+      pulse: {
+        samples: readPulseFile(path, rateHz),
+        seconds: (onProgress) => lastSecond(readPulseFile(path, rateHz), onProgress),
+      },
     };
   }
   if (hasEnding(path, ".wav"))
@@ -37,7 +41,7 @@ export async function openRecording(path: string, rateHz?: number): Promise<Reco
 
 /** Recordings standing in for sensors, checked from end to end, with the length of the longest. */
 export async function openAsSensors(
-  paths: Partial<Record<SensorName, string>>,
+  paths: Partial<Record<SensorName | "eeg", string>>,
   rateHz: number | undefined,
   onProgress: OnProgress,
 ): Promise<{ sensors: Sensors; seconds: number }> {
@@ -55,12 +59,16 @@ export async function openAsSensors(
     seconds = Math.max(seconds, await track.seconds(onProgress));
     Object.assign(sensors, { [name]: track.samples });
   }
+  if (paths.eeg !== undefined) {
+    sensors.eeg = readEeg(paths.eeg);
+    if (!isEegStream(paths.eeg)) seconds = Math.max(seconds, await lastSecond(readEeg(paths.eeg), onProgress));
+  }
   return { sensors, seconds };
 }
 
-async function pulseSeconds(path: string, rateHz: number | undefined, onProgress: OnProgress): Promise<number> {
+async function lastSecond(samples: AsyncIterable<{ timesS: number[] }>, onProgress: OnProgress): Promise<number> {
   let seconds = 0;
-  for await (const { timesS } of readPulseFile(path, rateHz)) {
+  for await (const { timesS } of samples) {
     seconds = timesS.at(-1) ?? seconds;
     onProgress(seconds);
   }

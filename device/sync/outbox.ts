@@ -29,6 +29,7 @@ export class Outbox {
         )
         .pluck(),
       waiting: database.prepare<[], number>("SELECT count(*) FROM outbox WHERE receipted_ms IS NULL").pluck(),
+      nthWaiting: database.prepare("SELECT 1 FROM outbox WHERE receipted_ms IS NULL LIMIT 1 OFFSET ?"),
       mark: database.prepare(
         "UPDATE outbox SET receipted_ms = ? WHERE sequence BETWEEN ? AND ? AND receipted_ms IS NULL",
       ),
@@ -49,6 +50,11 @@ export class Outbox {
 
   waiting(): number {
     return this.#statements.waiting.get() ?? 0;
+  }
+
+  /** Quick however long the backlog is. */
+  hasWaiting(moreThan: number): boolean {
+    return this.#statements.nthWaiting.get(moreThan) !== undefined;
   }
 
   /** Returns how many records this was the first receipt for. */

@@ -8,6 +8,7 @@ const LOCK_WAIT_MS = 1000;
 /** Migration n is entry n - 1. Add to the end; never edit one that has been released. */
 const MIGRATIONS = [
   `CREATE TABLE saved (name TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT;
+   CREATE TABLE days (day INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;
    CREATE TABLE outbox (
      sequence INTEGER PRIMARY KEY AUTOINCREMENT,
      urgent INTEGER NOT NULL,
@@ -71,7 +72,7 @@ export class DeviceStore {
   /** Leaves nothing but this one value, in the file or its log. */
   startAfresh(name: string, value: unknown): void {
     this.atomically(() => {
-      this.database.exec("DELETE FROM outbox; DELETE FROM saved; DELETE FROM sqlite_sequence");
+      this.database.exec("DELETE FROM outbox; DELETE FROM saved; DELETE FROM days; DELETE FROM sqlite_sequence");
       this.save(name, value);
     });
     this.database.exec("VACUUM");

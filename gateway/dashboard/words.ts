@@ -16,6 +16,7 @@ export const MARKS: Record<Mark["kind"], string> = {
   baseline: "Baseline",
   care: "Care",
   device: "Device",
+  leading: "Paced breathing",
 };
 
 export function interval(mean: number, sd: number): [low: number, high: number] {

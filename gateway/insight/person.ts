@@ -7,6 +7,7 @@ import { careOf, cliniciansOf } from "../store/people.ts";
 import type { Store } from "../store/store.ts";
 import { alertsOf } from "./alerts.ts";
 import { bringUpToDate } from "./assess.ts";
+import { companionOf } from "./companion.ts";
 import { questionnairesOf } from "./questionnaires.ts";
 import { type Day, daysOf } from "./totals.ts";
 
@@ -18,11 +19,13 @@ export async function describePerson(store: Store, id: string, nowMs: number): P
   const { plan, consent } = await careOf(store, id);
   const entries = await entriesOf(store, id);
   const applied = (await eventsOf(store, id, "plan-applied", 10)).find(({ body }) => body.revision === plan.revision);
+  const { marks, stateNames } = await companionOf(store, id);
   return {
     ...row,
+    stateNames,
     alerts: await alertsOf(store, id),
     questionnaires: await questionnairesOf(store, id, entries),
-    marks: [...entries.flatMap(markOf), ...deviceMarks(equipment, await daysOf(store, id))].sort(
+    marks: [...marks, ...entries.flatMap(markOf), ...deviceMarks(equipment, await daysOf(store, id))].sort(
       (a, b) => b.atMs - a.atMs,
     ),
     consent: consentState(consent),

@@ -7,12 +7,14 @@ import { Device } from "../../device/device.ts";
 import type { Minute } from "../../device/perception/minute.ts";
 import { Models } from "../../device/perception/models.ts";
 import { systemZone } from "../../device/sensors/clock.ts";
+import { aborted } from "../../device/sensors/live/driver.ts";
 import { acknowledge, alertsOf } from "../../gateway/insight/alerts.ts";
 import { assess, bringUpToDate } from "../../gateway/insight/assess.ts";
 import { addAccount } from "../../gateway/store/accounts.ts";
 import { addEntry } from "../../gateway/store/entries.ts";
-import { assignClinicians, changeConsent } from "../../gateway/store/people.ts";
+import { assignClinicians, changeCarePlan, changeConsent } from "../../gateway/store/people.ts";
 import type { Store } from "../../gateway/store/store.ts";
+import { DEFAULT_CARE_PLAN } from "../../shared/care-plan.ts";
 import { consentState, giveConsent } from "../../shared/consent.ts";
 import { dayOf, dayStartMs } from "../../shared/days.ts";
 import { MAX_BATCH_RECORDS } from "../../shared/messages.ts";
@@ -22,7 +24,7 @@ import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, systemClock } from "../../shared
 import { Site } from "../site.ts";
 import { CAST, type Character, LIVE } from "./cast.ts";
 import { type Happening, happenings } from "./history.ts";
-import { generatedSensors } from "./sensors.ts";
+import { startLivePerson } from "./live-person.ts";
 
 /** A slow machine gets its link all the same, and sees the rest arrive. */
 const LONGEST_WAIT_MS = 14 * SECOND_MS;
@@ -32,7 +34,7 @@ const STAFF = { clinician: "simulated-clinician", technician: "simulated-technic
 interface Stage {
   store: Store;
   zone: string;
-  /** History runs to here. It is a minute ago, so that the first live summary is not a minute away. */
+  /** History runs to here. */
   nowMs: number;
   signal: AbortSignal;
 }
@@ -53,10 +55,12 @@ export async function runDemo({ httpPort }: { httpPort: number }, terminal: Term
     terminal.log(
       `Playing weeks of life for ${CAST.length} simulated people. Their data is in ${join(folder, "gateway")} until you stop.`,
     );
-    const nowMs = Math.floor(systemClock.utcMs() / MINUTE_MS - 1) * MINUTE_MS;
+    const nowMs = Math.floor(systemClock.utcMs() / MINUTE_MS) * MINUTE_MS;
     const stage: Stage = { store: site.store, zone: systemZone(), nowMs, signal: stopping.signal };
     const models = new Models();
     const [histories, lives]: Promise<unknown>[][] = [[], []];
+    let onLinkPrinted = () => {};
+    const linkPrinted = new Promise<void>((resolve) => (onLinkPrinted = resolve));
     const running = new Set<Device>();
     started.push(() => Promise.all([...running].map((device) => device.stop())));
     started.push(() => Promise.allSettled(lives));
@@ -70,7 +74,13 @@ export async function runDemo({ httpPort }: { httpPort: number }, terminal: Term
       histories.push(history);
       lives.push(
         history.then(async (future) => {
-          if (character === LIVE) return senseLive(stage, device);
+          if (character === LIVE) {
+            const { link, ended } = await senseLive(stage, device, dataDir);
+            // After the dashboard's link, which scripts take to be the first.
+            await Promise.race([linkPrinted, ended]);
+            await terminal.print(`Companion (of ${LIVE.life.id}): ${link}\n`);
+            return ended;
+          }
           if (!character.silentDays) return liveOn(stage, device, future);
           running.delete(device);
           await device.stop();
@@ -83,6 +93,7 @@ export async function runDemo({ httpPort }: { httpPort: number }, terminal: Term
     await terminal.print(`Dashboard (simulated people): ${await gateway.signInLink(LIFE_DAYS * DAY_MS)}\n`);
     for (const [role, account] of Object.entries(STAFF))
       terminal.log(`As a ${role}: ${await gateway.signInLink(LIFE_DAYS * DAY_MS, account)}`);
+    onLinkPrinted();
     terminal.log(`${LIVE.life.id} keeps running on a generated face, voice and pulse. Stop with Ctrl-C.`);
     await Promise.race([interrupted, everything]);
   } finally {
@@ -162,13 +173,10 @@ async function liveOn({ zone, signal }: Stage, device: Device, future: Iterable<
   }
 }
 
-async function senseLive({ zone, nowMs, signal }: Stage, device: Device): Promise<void> {
-  const { seed, restingBpm: bpm, pitchHz } = LIVE.life;
+async function senseLive({ store, signal }: Stage, device: Device, dataDir: string) {
+  const { id, seed, restingBpm: bpm, pitchHz } = LIVE.life;
+  await changeCarePlan(store, id, { ...DEFAULT_CARE_PLAN, leading: true });
   // Smiles for a quarter of the time, which reads as about the mood of the days before.
   const smileAt = (atS: number) => clamp(2 * Math.sin(atS / 7) - 1.1, 0, 1);
-  for (let startMs = nowMs; await reach(startMs, signal); startMs = systemClock.utcMs() + SECOND_MS) {
-    if (!maySense(device)) continue;
-    const isDue = async (atS: number) => (await reach(startMs + atS * SECOND_MS, signal)) && Boolean(maySense(device));
-    await device.sense(generatedSensors({ seed, bpm, pitchHz, smileAt }, isDue), { ...contextOf(zone), startMs });
-  }
+  return startLivePerson(device, { seed, bpm, pitchHz, smileAt }, aborted(signal), { dataDir });
 }

@@ -1,13 +1,13 @@
 import { range } from "d3-array";
 import { FRAMES_PER_SECOND, type Sensors } from "../../device/sensors/samples.ts";
-import { seededRandom } from "../../shared/random.ts";
+import { type Random, seededRandom } from "../../shared/random.ts";
 import { drawFaces, FRAME } from "./face.ts";
 import { pulseWave } from "./pulse.ts";
 import { babble, roomTone } from "./voice.ts";
 
 const PULSE_RATE_HZ = 100;
 /** Talks for two seconds of every ten. */
-const TALK = { everyS: 10, forS: 2 };
+export const TALK = { everyS: 10, forS: 2 };
 
 export interface Sitter {
   seed: number;
@@ -16,23 +16,34 @@ export interface Sitter {
   smileAt(atS: number): number;
 }
 
+const isTalking = (atS: number) => Math.floor((atS % TALK.everyS) / TALK.forS) === 1;
+
+export function pictureOf(sitter: Sitter, atS: number) {
+  const centre = {
+    centreX: FRAME.width / 2 + 12 * Math.sin(atS / 3),
+    centreY: FRAME.height / 2 + 5 * Math.sin(atS / 2),
+  };
+  const jaw = isTalking(atS) ? Math.round(atS * FRAMES_PER_SECOND) % 2 : 0;
+  return drawFaces([{ ...centre, radius: 42, jaw, smile: sitter.smileAt(atS) }]);
+}
+
+/** The `TALK.forS` seconds from `atS`. */
+export function soundOf(sitter: Sitter, atS: number, random: Random) {
+  return isTalking(atS) ? babble(TALK.forS, sitter.pitchHz, random) : roomTone(TALK.forS, random);
+}
+
 /** `reach` resolves when a second is due: at once on a virtual clock. It ends the signals by answering false. */
 export function generatedSensors(sitter: Sitter, reach: (atS: number) => Promise<boolean>): Sensors {
   async function* camera() {
     for (let frame = 0; await reach((frame + 1) / FRAMES_PER_SECOND); frame++) {
       const [startS, endS] = [frame / FRAMES_PER_SECOND, (frame + 1) / FRAMES_PER_SECOND];
-      const centre = {
-        centreX: FRAME.width / 2 + 12 * Math.sin(startS / 3),
-        centreY: FRAME.height / 2 + 5 * Math.sin(startS / 2),
-      };
-      const jaw = Math.floor((startS % TALK.everyS) / TALK.forS) === 1 ? frame % 2 : 0;
-      yield { startS, endS, picture: drawFaces([{ ...centre, radius: 42, jaw, smile: sitter.smileAt(startS) }]) };
+      yield { startS, endS, picture: pictureOf(sitter, startS) };
     }
   }
   async function* microphone() {
     const random = seededRandom(sitter.seed);
     for (let atS = 0; await reach(atS + TALK.forS); atS += TALK.forS) {
-      yield atS % TALK.everyS === TALK.forS ? babble(TALK.forS, sitter.pitchHz, random) : roomTone(TALK.forS, random);
+      yield soundOf(sitter, atS, random);
     }
   }
   async function* pulse() {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Argument, program } from "commander";
 import { evaluateAlerts } from "./alerts.ts";
+import { evaluateCompanion, simulateCompanion } from "./companion.ts";
 import { evaluateFace } from "./face.ts";
 import { evaluateMind } from "./mind.ts";
 import { evaluatePulse } from "./pulse.ts";
@@ -13,6 +14,7 @@ const PARTS = {
   pulse: evaluatePulse,
   mind: evaluateMind,
   alerts: evaluateAlerts,
+  companion: evaluateCompanion,
 };
 
 program
@@ -20,13 +22,19 @@ program
   .description("Measure accuracy on real data through the shipped code, and fail below the recorded floors.")
   .argument("[DIR]", "the folder that holds face/, voice/, pulse/ and mood/", "../shared/data")
   .addArgument(new Argument("[PART]", "all when left out").choices(Object.keys(PARTS)))
+  .option("--json", "for companion: one object of its figures")
   .parse();
 const [dataDir, only] = program.processedArgs;
+if (program.opts().json) {
+  if (only !== "companion") program.error("--json is only for the part companion.");
+  console.log(JSON.stringify(simulateCompanion()));
+  process.exit();
+}
 
 const tally = { passed: 0, failed: 0 };
 for (const part of only ? [only] : Object.keys(PARTS)) {
   const folder = join(dataDir, part === "mind" || part === "alerts" ? "mood" : part);
-  if (!existsSync(folder))
+  if (part !== "companion" && !existsSync(folder))
     program.error(`${folder} does not exist. Give the folder of real data (see docs/training.md).`);
   console.log(`\n${part}`);
   for (const { name, value, atLeast, atMost, baseline, decimals = 2 } of await PARTS[part](dataDir)) {

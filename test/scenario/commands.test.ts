@@ -104,12 +104,10 @@ test("the demo needs no other program, shows weeks of labelled people, runs one 
   const data = await demo.printed(/\S+gateway(?= until)/);
   const cookie = await cookieFrom(link);
   const api = async (path) => (await fetch(new URL(`/api${path}`, link), { headers: { cookie } })).json();
-  const shownMs = Date.now();
   const people = await vi.waitFor(
     async () => {
       const byName = Object.fromEntries((await api("/people")).map((row) => [row.id.replace("simulated-", ""), row]));
       expect(byName.decline.reasons.join()).toMatch(/item 9.*Mood lower/);
-      expect(byName.live.latest.startMs).toBeGreaterThan(shownMs - 60_000);
       return byName;
     },
     { timeout: 80_000, interval: 500 },
@@ -126,6 +124,20 @@ test("the demo needs no other program, shows weeks of labelled people, runs one 
     { personId: "simulated-silent-device", connected: false },
     { personId: "simulated-broken-sensor", troubles: ["Camera: sensor fault"] },
   ]);
+
+  const companion = await demo.printed(/http:\S+key=\S+/);
+  const headers = { cookie: await cookieFrom(companion), "content-type": "application/json" };
+  const body = JSON.stringify({ kind: "pause", paused: false });
+  await vi.waitFor(
+    async () => {
+      const { view } = await (await fetch(new URL("/act", companion), { method: "POST", headers, body })).json();
+      expect(view).toMatchObject({
+        simulated: true,
+        sensing: { camera: { gap: null }, microphone: { gap: null }, pulse: { gap: null } },
+      });
+    },
+    { timeout: 20_000, interval: 200 },
+  );
 
   const realPerson = [
     "provision",

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { CheckIn } from "../../device/live/check-in.ts";
+import { CheckInButtons } from "../../device/live/check-in.ts";
 import { whyClosed } from "../../device/live/rules.ts";
 import { perceiveStrap } from "../../device/perception/pulse/strap.ts";
 import { attended } from "../../device/sensors/attended.ts";
@@ -49,7 +49,15 @@ test("a sensor opens only with consent, unpaused, in the plan, outside quiet hou
   const closed = ({ toml = "", at = "12:00", plan, ...changes }) => {
     const [utcMs, settings] = [Date.parse(`2026-07-01T${at}+02:00`), settingsFrom(`${all}\n${toml}`)];
     const planned = { ...standing, plan: { ...standing.plan, ...plan } };
-    const now = { settings, standing: planned, paused: false, utcMs, zone: "Europe/Madrid", ...changes };
+    const now = {
+      settings,
+      standing: planned,
+      paused: false,
+      switchedOn: standing.plan.sensors,
+      utcMs,
+      zone: "Europe/Madrid",
+      ...changes,
+    };
     return ["camera", "microphone", "pulse"].map((sense) => whyClosed(sense, now) ?? "open").join();
   };
   for (const at of ["07:00", "21:59"]) expect(closed({ at })).toBe("open,open,open");
@@ -58,6 +66,7 @@ test("a sensor opens only with consent, unpaused, in the plan, outside quiet hou
   expect(closed({ plan: { sensors: { camera: true, microphone: false, pulse: true } } })).toBe(
     "open,switched-off,open",
   );
+  expect(closed({ switchedOn: { camera: false, microphone: true, pulse: true } })).toBe("switched-off,open,open");
   expect(closed({ paused: true })).toBe("paused,paused,paused");
   for (const lacking of [undefined, { ...standing, active: false }, { ...standing, consent: NOT_ASKED }])
     expect(closed({ standing: lacking })).toBe("no-consent,no-consent,no-consent");
@@ -79,10 +88,10 @@ test("a withdrawal wins over any consent that was given without knowing of it", 
   );
 });
 
-test("check-in buttons file the last press, and an unanswered question goes out", () => {
+test("check-in buttons file the last press, and leave their light out", () => {
   vi.useFakeTimers();
   const [ratings, lights] = [[], []];
-  const checkIn = new CheckIn(
+  const checkIn = new CheckInButtons(
     3,
     (on) => lights.push(on),
     ({ valence }) => ratings.push(valence),
@@ -92,10 +101,7 @@ test("check-in buttons file the last press, and an unanswered question goes out"
     vi.advanceTimersByTime(10_000);
   }
   expect(ratings).toEqual([-0.6, 0, 0.6]);
-  checkIn.ask();
-  expect(lights.at(-1)).toBe(true);
-  vi.advanceTimersByTime(3_600_000);
-  expect([lights.at(-1), checkIn.isBusy]).toEqual([false, false]);
+  expect([lights.includes(true), lights.at(-1)]).toEqual([true, false]);
   vi.useRealTimers();
 });
 

@@ -2,6 +2,7 @@
 import { median } from "d3-array";
 import type { GreyPicture } from "../../perception/face/picture.ts";
 import { AUDIO_RATE_HZ } from "../../perception/voice/spectrum.ts";
+import type { EegSamples } from "../eeg-file.ts";
 import { FRAMES_PER_SECOND, type Frame, type Heartbeats, type PulseSamples, type Sound } from "../samples.ts";
 
 export const PULSE_SENSOR_HZ = 100;
@@ -86,6 +87,25 @@ export const STRAP_HABITS: Habits<StrapReading, Heartbeats> = {
   frozenS: 60,
   frozenProblem: "it repeats one heart rate: moisten it, or change its battery",
   maxQueued: 60,
+  bridgesLoss: false,
+};
+
+/** The stream has stamps of its own, and may have holes between them. Only the step of each piece is kept. */
+export const EEG_HABITS: Habits<EegSamples, EegSamples> = {
+  timekeeper: () => ({
+    stamp: (reading, fromS) => {
+      const timesS = reading.timesS.map((atS) => fromS + atS - reading.timesS[0]);
+      return { sample: { ...reading, timesS }, endS: (timesS.at(-1) ?? fromS) + 1 / reading.rateHz };
+    },
+  }),
+  firstReadingS: 30,
+  stallS: 10,
+  maxLagS: 10,
+  // Perception finds a flat electrode itself.
+  isRepeat: () => false,
+  frozenS: Number.POSITIVE_INFINITY,
+  frozenProblem: "",
+  maxQueued: 500,
   bridgesLoss: false,
 };
 

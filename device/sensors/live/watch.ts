@@ -39,6 +39,7 @@ export class Watch<Reading, Sample> {
   #state: SensorState = { gap: "starting", problem: null };
   #opening: Opening<Reading, Sample> | undefined;
   #runStartS: number | undefined;
+  #onlooker: ((reading: Reading) => void) | undefined;
   /** Samples and gaps have been given up to here. */
   #coveredS = 0;
   #retry = { atS: 0, waitS: RETRY_S.first };
@@ -57,6 +58,17 @@ export class Watch<Reading, Sample> {
 
   get state(): SensorState {
     return this.#state;
+  }
+
+  /** Also while it is starting, frozen or being let go. */
+  get isOpen(): boolean {
+    return this.#opening !== undefined;
+  }
+
+  /** Readings go to the onlooker and not into the stream, which shows a gap. Undefined brings them back. */
+  divert(onlooker: ((reading: Reading) => void) | undefined): void {
+    if (onlooker && this.#runStartS !== undefined) this.#endRun({ gap: "companion", problem: null });
+    this.#onlooker = onlooker;
   }
 
   /** A cause closes the sensor at once, and null lets it open. It starts closed. */
@@ -134,6 +146,9 @@ export class Watch<Reading, Sample> {
     if (nowS - changedS > habits.frozenS) {
       this.#endRun({ gap: "sensor-fault", problem: habits.frozenProblem });
       if (nowS - changedS > habits.frozenS + REOPEN_FROZEN_S) this.#fail(opening, habits.frozenProblem);
+    } else if (this.#onlooker) {
+      if (this.#state.gap !== "companion") this.#endRun({ gap: "companion", problem: null });
+      this.#onlooker(reading);
     } else if (this.#runStartS !== undefined) {
       this.#extendRun(opening, reading, this.#runStartS, nowS);
     } else if (last && changedS === nowS && nowS >= this.#coveredS && this.#queue.readableLength < habits.maxQueued) {

@@ -205,6 +205,7 @@ const SYMBOLS: Record<Mark["kind"], string> = {
   baseline: "B",
   care: "C",
   device: "D",
+  leading: "P",
 };
 const MARK_WIDTH = 18;
 

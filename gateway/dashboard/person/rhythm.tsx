@@ -226,7 +226,10 @@ function Lexicon({ person, lastDay }: { person: Person; lastDay: number }) {
           <ul class="bars">
             {states.map((state) => (
               <li key={state}>
-                <span>{stateName(state)}</span>
+                <span>
+                  {stateName(state)}
+                  {Object.hasOwn(person.stateNames, state) && <span class="quiet"> “{person.stateNames[state]}”</span>}
+                </span>
                 <span>
                   {percent(shareIn(later, state))}{" "}
                   {hasEarlier && <span class="quiet">was {percent(shareIn(earlier, state))}</span>}

@@ -1,0 +1,57 @@
+import { createHash, randomBytes } from "node:crypto";
+import { MINUTE_MS } from "../../shared/time.ts";
+import type { Device } from "../device.ts";
+
+export const PAIRING_MS = 5 * MINUTE_MS;
+const MOST_PHONES = 5;
+
+const newKey = () => randomBytes(16).toString("base64url");
+const hashOf = (key: string) => createHash("sha256").update(key).digest("hex");
+
+/** Who may open the page: the device's own screen, and phones that were paired from it. A handover erases them all. */
+export class Keys {
+  readonly screen: string;
+  readonly #device: Device;
+  #phones: string[];
+  #pairing: { hash: string; untilMs: number } | undefined;
+
+  constructor(device: Device) {
+    this.#device = device;
+    this.screen = device.recall("screenKey") ?? newKey();
+    device.keep("screenKey", this.screen);
+    this.#phones = device.recall("phones") ?? [];
+  }
+
+  get phoneCount(): number {
+    return this.#phones.length;
+  }
+
+  opens(door: "screen" | "phone", key = ""): boolean {
+    return (door === "screen" ? [hashOf(this.screen)] : this.#phones).includes(hashOf(key));
+  }
+
+  startPairing(): string {
+    const code = newKey();
+    this.#pairing = { hash: hashOf(code), untilMs: performance.now() + PAIRING_MS };
+    return code;
+  }
+
+  /** The phone's own key, for a code that is fresh and unused. */
+  pair(code: string): string | undefined {
+    if (this.#pairing?.hash !== hashOf(code) || performance.now() > this.#pairing.untilMs) return undefined;
+    this.#pairing = undefined;
+    const key = newKey();
+    this.#setPhones([...this.#phones, hashOf(key)].slice(-MOST_PHONES));
+    return key;
+  }
+
+  unpairAll(): void {
+    this.#pairing = undefined;
+    this.#setPhones([]);
+  }
+
+  #setPhones(phones: string[]): void {
+    this.#phones = phones;
+    this.#device.keep("phones", phones);
+  }
+}

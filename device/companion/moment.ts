@@ -1,0 +1,101 @@
+import type { MomentRecord } from "../../shared/companion.ts";
+import { roundOrNull } from "../../shared/numbers.ts";
+import { SECOND_MS } from "../../shared/time.ts";
+import type { Expressed } from "../perception/emotions.ts";
+import { synchronyOf } from "./model/attunement.ts";
+import { type Dialogue, lookOf, TURN_S, takeAnswer, takeTurn } from "./model/dialogue.ts";
+import type { Onlooker } from "./onlooker.ts";
+import { breathOf, wordsOf } from "./phrases.ts";
+import type { Turns } from "./turns.ts";
+import type { Look, MomentView } from "./view.ts";
+
+const ANSWER_S = 90;
+const PARTING_S = 4;
+
+export interface MomentParts {
+  turns: Turns;
+  onlooker: Onlooker;
+  say(words: string, look: Look): Promise<void>;
+  mayLead(): boolean;
+}
+
+/** Plays a dialogue out in real time. */
+export class Moment {
+  readonly #parts: MomentParts;
+  #dialogue: Dialogue;
+  #isStopped = false;
+  #wake = () => {};
+
+  constructor(dialogue: Dialogue, parts: MomentParts) {
+    this.#dialogue = dialogue;
+    this.#parts = parts;
+  }
+
+  get view(): MomentView {
+    const dialogue = this.#dialogue;
+    return { stage: dialogue.stage, look: lookOf(dialogue), words: wordsOf(dialogue), breath: breathOf(dialogue) };
+  }
+
+  /** A check-in, or null if it was skipped. */
+  answer(felt: Expressed | null): void {
+    if (this.#dialogue.stage !== "asking") return;
+    this.#dialogue = takeAnswer(this.#dialogue, felt);
+    this.#wake();
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    this.#wake();
+  }
+
+  async play(): Promise<{ dialogue: Dialogue; record: MomentRecord }> {
+    const { turns, onlooker } = this.#parts;
+    const startMs = performance.now();
+    const disengage = turns.engage(onlooker);
+    let stopPacing: (() => void) | undefined;
+    try {
+      while (!this.#isStopped && this.#dialogue.stage !== "over") {
+        if (this.#dialogue.stage === "leading") stopPacing ??= turns.pace();
+        await this.#playTurn();
+      }
+      if (!this.#isStopped) await Promise.all([this.#speak(), this.#wait(PARTING_S)]);
+    } finally {
+      disengage();
+      stopPacing?.();
+    }
+    const { probes, attunement, leading } = this.#dialogue;
+    const record = {
+      durationS: Math.round((performance.now() - startMs) / SECOND_MS),
+      probes: probes.length,
+      synchrony: roundOrNull(synchronyOf(attunement), 2),
+      leading: leading && { durationS: leading.turns * TURN_S, ending: leading.ending },
+    };
+    return { dialogue: this.#dialogue, record };
+  }
+
+  async #playTurn(): Promise<void> {
+    const [{ onlooker, mayLead }, { stage }] = [this.#parts, this.#dialogue];
+    const speaking = this.#speak();
+    if (stage === "asking") {
+      await this.#wait(ANSWER_S);
+      return this.answer(null);
+    }
+    // A probe's response begins when its words end. Breathing keeps its pace whatever is said.
+    if (stage === "probing") await speaking;
+    onlooker.forget();
+    await this.#wait(TURN_S);
+    if (!this.#isStopped) this.#dialogue = takeTurn(this.#dialogue, await onlooker.response(), mayLead());
+  }
+
+  async #speak(): Promise<void> {
+    const { words, look } = this.view;
+    if (words) await this.#parts.say(words, look);
+  }
+
+  #wait(seconds: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, this.#isStopped ? 0 : seconds * SECOND_MS);
+      this.#wake = () => resolve(clearTimeout(timer));
+    });
+  }
+}

@@ -1,0 +1,66 @@
+import { Readable } from "node:stream";
+import { sum } from "d3-array";
+import { SECOND_MS } from "../../shared/time.ts";
+import { AXES } from "../mind/settings.ts";
+import type { Expressed } from "../perception/emotions.ts";
+import { FaceWatcher } from "../perception/face/perceive.ts";
+import type { GreyPicture } from "../perception/face/picture.ts";
+import type { Models } from "../perception/models.ts";
+import { FaceTally, SpeechTally } from "../perception/tallies.ts";
+import { perceiveVoice } from "../perception/voice/perceive.ts";
+import { FRAMES_PER_SECOND, type Sound } from "../sensors/samples.ts";
+import type { Diversion } from "./turns.ts";
+
+const LEAST_SEEN_S = 0.9;
+/** In pieces of a tenth of a second. */
+const MOST_SOUND = 150;
+
+/** The same perception as the mind's, tallied by the turn and not by the minute. */
+export class Onlooker implements Diversion {
+  readonly #models: Models;
+  readonly #watcher: FaceWatcher;
+  #faces = new FaceTally();
+  #sound: Sound[] = [];
+  #seeing: Promise<void> | undefined;
+  #lastFrameMs = performance.now();
+
+  constructor(models: Models) {
+    this.#models = models;
+    this.#watcher = new FaceWatcher(models);
+  }
+
+  camera(picture: GreyPicture): void {
+    this.#seeing ??= this.#see(picture).finally(() => {
+      this.#seeing = undefined;
+    });
+  }
+
+  microphone(sound: Sound): void {
+    this.#sound = [...this.#sound, sound].slice(-MOST_SOUND);
+  }
+
+  forget(): void {
+    [this.#faces, this.#sound] = [new FaceTally(), []];
+  }
+
+  /** What the person has shown since it last forgot; null if too little. */
+  async response(): Promise<Expressed | null> {
+    const [faces, sound, speech] = [this.#faces, this.#sound, new SpeechTally()];
+    this.forget();
+    for await (const heard of perceiveVoice(Readable.from(sound), this.#models))
+      if (heard.speech) speech.add(heard.speech, heard);
+    const parts = [faces, speech].flatMap(({ expressed, seconds }) => (expressed ? { expressed, seconds } : []));
+    const seconds = sum(parts, (part) => part.seconds);
+    if (seconds < LEAST_SEEN_S) return null;
+    const [valence, arousal] = AXES.map((axis) => sum(parts, (part) => part.expressed[axis] * part.seconds) / seconds);
+    return { valence, arousal };
+  }
+
+  async #see(picture: GreyPicture): Promise<void> {
+    const nowMs = performance.now();
+    const elapsedS = (nowMs - this.#lastFrameMs) / SECOND_MS;
+    this.#lastFrameMs = nowMs;
+    const { faces, reading } = await this.#watcher.see(picture, elapsedS);
+    if (faces === 1 && reading) this.#faces.add(reading, Math.min(elapsedS, 2 / FRAMES_PER_SECOND));
+  }
+}

@@ -1,0 +1,49 @@
+import { useEffect, useState } from "preact/hooks";
+import type { Action, Guess, View } from "../view.ts";
+
+const SILENCE_MS = 12_000;
+
+export type Act = (action: Action) => Promise<Guess | undefined>;
+
+/** The device's view, kept up to date, and a way to act on it. An action that was not saved throws. */
+export function useDevice(): { view: View | undefined; isLost: boolean; problem: string; act: Act } {
+  const [view, setView] = useState<View>();
+  const [isLost, setLost] = useState(false);
+  const [problem, setProblem] = useState("");
+  useEffect(() => {
+    let [events, silence]: [EventSource | undefined, number] = [undefined, 0];
+    const expectMore = () => {
+      clearTimeout(silence);
+      silence = window.setTimeout(() => {
+        setLost(true);
+        listen();
+      }, SILENCE_MS);
+    };
+    function listen() {
+      events?.close();
+      events = new EventSource("/view");
+      events.onerror = () => setLost(true);
+      events.onmessage = ({ data }) => {
+        setView(JSON.parse(data));
+        setLost(false);
+        expectMore();
+      };
+      expectMore();
+    }
+    listen();
+  }, []);
+
+  async function act(action: Action) {
+    const how = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(action) };
+    const response = await fetch("/act", { ...how, signal: AbortSignal.timeout(SILENCE_MS) }).catch(() => undefined);
+    if (!response?.ok) {
+      setProblem(response?.status === 409 ? (await response.json()).message : "That was not saved. Please try again.");
+      throw new Error("not saved");
+    }
+    const answer: { view: View; guess?: Guess } = await response.json();
+    setProblem("");
+    setView(answer.view);
+    return answer.guess;
+  }
+  return { view, isLost, problem, act };
+}

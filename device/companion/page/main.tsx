@@ -1,0 +1,115 @@
+import { render } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { View } from "../view.ts";
+import { About } from "./about.tsx";
+import { type Answered, CheckIn, Saved } from "./check-in.tsx";
+import { Form } from "./form.tsx";
+import { Home, type Place, Together } from "./home.tsx";
+import { type Act, useDevice } from "./link.ts";
+import { Button, Screen } from "./screen.tsx";
+import { SENSORS, Settings } from "./settings.tsx";
+import { Weeks } from "./weeks.tsx";
+
+/** A screen in a room should not leave someone's weeks on show. */
+const IDLE_MS = 5 * 60_000;
+
+function App() {
+  const { view, isLost, problem, act } = useDevice();
+  const [place, go] = useState<Place | Answered>("home");
+  useEffect(() => {
+    let timer = 0;
+    const restart = () => {
+      clearTimeout(timer);
+      timer = window.setTimeout(() => go((now) => (now === "help" ? now : "home")), IDLE_MS);
+    };
+    for (const event of ["pointerdown", "keydown"]) document.addEventListener(event, restart);
+  }, []);
+  return (
+    <>
+      <header>
+        <Status view={isLost ? undefined : view} />
+        {view?.simulated && <span class="tag">Simulated</span>}
+        {view && (
+          <Button look="plain" onClick={() => go("help")}>
+            Help
+          </Button>
+        )}
+        {view && (
+          <Button onClick={() => act({ kind: "pause", paused: !view.paused })}>
+            {view.paused ? "Resume" : "Pause"}
+          </Button>
+        )}
+      </header>
+      <main>
+        {problem && (
+          <p class="problem" role="alert">
+            {problem}
+          </p>
+        )}
+        {view ? <Page view={view} place={place} go={go} act={act} /> : <Screen title="Looking for the device" />}
+      </main>
+    </>
+  );
+}
+
+function Page({
+  view,
+  place,
+  go,
+  act,
+}: {
+  view: View;
+  place: Place | Answered;
+  go(place: Place | Answered): void;
+  act: Act;
+}) {
+  const home = () => go("home");
+  if (place === "help") {
+    return (
+      <Screen
+        title="If you need help now"
+        scrolls
+        actions={
+          <Button look="main" onClick={home}>
+            Close
+          </Button>
+        }
+      >
+        <p class="crisis">{view.crisisText}</p>
+        <p class="small">Nobody is watching this device live, and it cannot call anyone for you.</p>
+      </Screen>
+    );
+  }
+  if (place === "about" || (view.active && !view.introduced)) return <About view={view} act={act} onDone={home} />;
+  if (view.moment && view.moment.stage !== "asking") return <Together view={view} moment={view.moment} act={act} />;
+  if (view.moment || place === "check-in") {
+    const skip = () => act({ kind: "skip", topic: "check-in" }).finally(home);
+    return <CheckIn act={act} onSkip={skip} onAnswered={(answered) => go(view.moment ? "home" : answered)} />;
+  }
+  if (typeof place === "object") return <Saved answered={place} act={act} onDone={home} />;
+  if (place === "weeks") return <Weeks view={view} act={act} onDone={home} />;
+  if (place === "settings") return <Settings view={view} act={act} onAbout={() => go("about")} onDone={home} />;
+  if (place === "home") return <Home view={view} act={act} go={go} />;
+  return <Form form={place} act={act} onCrisis={() => go("help")} onDone={home} />;
+}
+
+/** With the device out of reach it cannot be known what is on, and the page says so. */
+function Status({ view }: { view: View | undefined }) {
+  const on = SENSORS.filter(([name]) => view?.sensing[name].isOpen).map(([, label], i) =>
+    i ? label.toLowerCase() : label,
+  );
+  const words = !view
+    ? "No link to the device"
+    : on.length > 0
+      ? `${on.join(", ")} on`
+      : view.paused
+        ? "Paused"
+        : "All sensors off";
+  return (
+    <p class={on.length > 0 ? "status on" : "status"} role="status">
+      {words}
+    </p>
+  );
+}
+
+render(<App />, document.body);

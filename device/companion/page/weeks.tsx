@@ -1,0 +1,185 @@
+import { extent, sum } from "d3-array";
+import { scaleLinear } from "d3-scale";
+import { area, line } from "d3-shape";
+import { useEffect, useState } from "preact/hooks";
+import { dayName } from "../../../shared/days.ts";
+import { clamp, INTERVAL_90 } from "../../../shared/numbers.ts";
+import { FORM_NAMES, FORMS } from "../../../shared/questionnaires.ts";
+import { type Measure, meanOf, sumTotals } from "../../../shared/totals.ts";
+import type { Day, View, Weeks as WeeksData } from "../view.ts";
+import type { Act } from "./link.ts";
+import { Button, Screen } from "./screen.tsx";
+
+const [WIDTH, LEFT, LEAST_DAYS] = [440, 44, 14];
+
+type Series = (day: Day) => number | null | undefined;
+
+const of =
+  (measure: Measure, times = 1): Series =>
+  ({ totals }) => {
+    const value = meanOf(totals, measure);
+    return value === null ? null : times * value;
+  };
+const hoursOf =
+  (sense: "face" | "pulse"): Series =>
+  ({ totals }) =>
+    (totals.coverage[sense].observed ?? 0) / 3600;
+
+const MEASURES: [title: string, Series][] = [
+  ["Heart rate, beats a minute", of("heartRateBpm")],
+  ["Heart rate variability, ms", of("rmssdMs")],
+  ["Talking, % of the time listened", of("speechShare", 100)],
+  ["How much your face moved", of("faceMovement", 1000)],
+  ["Hours that your face was seen", hoursOf("face")],
+];
+
+export function Weeks({ view, act, onDone }: { view: View; act: Act; onDone(): void }) {
+  const [weeks, setWeeks] = useState<WeeksData>();
+  useEffect(() => void fetch("/weeks").then(async (response) => setWeeks(await response.json())), []);
+  return (
+    <Screen
+      title="My weeks"
+      scrolls
+      actions={
+        <Button look="main" onClick={onDone}>
+          Back
+        </Button>
+      }
+    >
+      {weeks?.days.length === 0 && <p>Your first day will show here tomorrow.</p>}
+      {weeks && weeks.days.length > 0 && (
+        <>
+          <Chart
+            title="Mood"
+            weeks={weeks}
+            height={118}
+            curve={of("moodValence")}
+            sd={of("moodValenceSd")}
+            dots={of("reportValence")}
+            ends={["Low", "Good"]}
+            range={[-1, 1]}
+          />
+          <p class="small">
+            Dots are what you said. The line is the device's estimate, and the band is how unsure it was. Your care team
+            sees these same days, up to yesterday here, and can also look at them by the hour.
+          </p>
+          {FORM_NAMES.map((form) => (
+            <Chart
+              key={form}
+              title={`${FORMS[form].title} total (lower is better)`}
+              weeks={weeks}
+              dots={({ forms }) => forms[form]}
+              range={[0, 3 * FORMS[form].items.length]}
+            />
+          ))}
+          {MEASURES.map(([title, curve]) => (
+            <Chart key={title} title={title} weeks={weeks} curve={curve} />
+          ))}
+          <States days={weeks.days} names={view.preferences.stateNames} act={act} />
+        </>
+      )}
+    </Screen>
+  );
+}
+
+interface ChartProps {
+  title: string;
+  weeks: WeeksData;
+  height?: number;
+  curve?: Series;
+  sd?: Series;
+  dots?: Series;
+  range?: [number, number];
+  ends?: [string, string];
+}
+
+/** A day with nothing observed breaks the line. */
+function Chart({ title, weeks: { today, days }, height = 76, curve, sd, dots, range, ends }: ChartProps) {
+  const firstDay = Math.min(days[0].day, today - LEAST_DAYS);
+  const points = Array.from({ length: today - firstDay }, (_, i) => {
+    const found = days.find(({ day }) => day === firstDay + i);
+    const [value, spread, dot] = [curve, sd, dots].map((series) => (found && series?.(found)) ?? undefined);
+    return { day: firstDay + i, value, spread: INTERVAL_90 * (spread ?? 0), dot };
+  });
+  const values = points.flatMap(({ value, dot }) => value ?? dot ?? []);
+  if (values.length === 0) return null;
+  const [least = 0, most = 0] = extent(values);
+  const [low, high] = range ?? [Math.floor(0.85 * least), Math.ceil(1.15 * most) || 1];
+  const x = scaleLinear([firstDay, today - 1], [LEFT + 4, WIDTH - 6]);
+  const toY = scaleLinear([low, high], [height - 22, 8]);
+  const y = (value = 0) => toY(clamp(value, low, high));
+  type Point = (typeof points)[number];
+  const isKnown = ({ value }: Point) => value !== undefined;
+  const band = area<Point>(
+    ({ day }) => x(day),
+    ({ value = 0, spread }) => y(value - spread),
+    ({ value = 0, spread }) => y(value + spread),
+  );
+  const summary = `${values.length} days, from ${least.toFixed(1)} to ${most.toFixed(1)}; the last was ${values.at(-1)?.toFixed(1)}`;
+  return (
+    <figure>
+      <figcaption>{title}</figcaption>
+      <svg viewBox={`0 0 ${WIDTH} ${height}`} role="img" aria-label={`${title}: ${summary}`}>
+        {[low, high].map((value, i) => (
+          <g key={value}>
+            <path class="grid" d={`M${LEFT} ${y(value)}H${WIDTH}`} />
+            <text x={LEFT - 6} y={y(value) + 4} text-anchor="end">
+              {ends?.[i] ?? value}
+            </text>
+          </g>
+        ))}
+        <text x={LEFT} y={height - 4}>
+          {dayName(firstDay)}
+        </text>
+        <text x={WIDTH} y={height - 4} text-anchor="end">
+          Yesterday
+        </text>
+        {sd && <path class="band" d={band.defined(isKnown)(points) ?? ""} />}
+        <path
+          class="curve"
+          d={
+            line<Point>(
+              ({ day }) => x(day),
+              ({ value }) => y(value),
+            ).defined(isKnown)(points) ?? ""
+          }
+        />
+        {points.map(
+          ({ day, dot }) => dot !== undefined && <circle key={day} class="dot" cx={x(day)} cy={y(dot)} r="3" />,
+        )}
+      </svg>
+    </figure>
+  );
+}
+
+function States({ days, names, act }: { days: Day[]; names: Record<string, string>; act: Act }) {
+  const minutes = Object.entries(sumTotals(days.map(({ totals }) => totals)).stateMinutes).sort(
+    ([, a], [, b]) => b - a,
+  );
+  const all = sum(minutes, ([, count]) => count);
+  if (all === 0) return null;
+  return (
+    <>
+      <h2>Your states, in your words</h2>
+      <p class="small">
+        The device sorts your time into these. Name them as you like; your care team sees the names too.
+      </p>
+      {minutes.map(([id, count]) => (
+        <label key={id} class="row">
+          <span>
+            {id.includes("-") ? `One of your own, near ${id.split("-")[0]}` : `${id[0].toUpperCase()}${id.slice(1)}`}
+            <small>{Math.max(1, Math.round((100 * count) / all))}% of the time</small>
+          </span>
+          <input
+            maxLength={24}
+            placeholder="Your word for it"
+            defaultValue={Object.hasOwn(names, id) ? names[id] : ""}
+            onChange={({ currentTarget }) =>
+              act({ kind: "prefer", preferences: { stateNames: { [id]: currentTarget.value } } }).catch(() => {})
+            }
+          />
+        </label>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,139 @@
+import { createRequire } from "node:module";
+import type { AddressInfo } from "node:net";
+import { networkInterfaces } from "node:os";
+import { dirname } from "node:path";
+import { PassThrough } from "node:stream";
+import cookie from "@fastify/cookie";
+import helmet from "@fastify/helmet";
+import staticFiles from "@fastify/static";
+import fastify, { type FastifyInstance } from "fastify";
+import { InsulaError } from "../../shared/errors.ts";
+import { DAY_MS, SECOND_MS } from "../../shared/time.ts";
+import type { Device } from "../device.ts";
+import type { Companion } from "./companion.ts";
+import { Keys } from "./keys.ts";
+import { actionSchema, type View } from "./view.ts";
+
+const COOKIE = "insula-companion";
+const LOOK_EVERY_MS = 200;
+/** A page that hears nothing for longer says that it has lost the device. */
+const HEARTBEAT_MS = 5 * SECOND_MS;
+const CLOSED = "This page is private. Open it on the device's own screen, or pair this phone from there.";
+
+type Door = "screen" | "phone";
+
+/** Serves the person's page: on loopback to the device's own screen, and over HTTPS to paired phones if there is a port for them. */
+export async function serveCompanion(
+  companion: Companion,
+  device: Device,
+  ports: { port: number; phonePort?: number },
+) {
+  const keys = new Keys(device);
+  const apps: FastifyInstance[] = [];
+  const close = () => Promise.all(apps.map((app) => app.close()));
+  async function open(door: Door, port: number, addRoutes: (app: FastifyInstance) => void = () => {}): Promise<number> {
+    const https = door === "phone" ? await certificateOf(device) : null;
+    const app = fastify({ https, forceCloseConnections: true, bodyLimit: 10_000 });
+    apps.push(app);
+    await guard(app, door, keys);
+    const pairedPhones = () => (door === "screen" && ports.phonePort !== undefined ? keys.phoneCount : null);
+    await addPage(app, companion, (key) =>
+      keys.opens(door, key) ? { ...companion.view(), pairedPhones: pairedPhones() } : undefined,
+    );
+    addRoutes(app);
+    await app.listen({ host: door === "phone" ? "0.0.0.0" : "127.0.0.1", port });
+    return (app.server.address() as AddressInfo).port;
+  }
+
+  try {
+    const phonePort = ports.phonePort === undefined ? undefined : await open("phone", ports.phonePort);
+    const port = await open("screen", ports.port, (app) => {
+      if (phonePort === undefined) return;
+      app.post("/pairing", async () => ({ link: `https://${ownAddress()}:${phonePort}/?key=${keys.startPairing()}` }));
+      app.delete("/pairing", async () => ({ done: keys.unpairAll() ?? true }));
+    });
+    return { link: `http://127.0.0.1:${port}/?key=${keys.screen}`, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** Nothing at all is served without a key, not even the page's own files. */
+async function guard(app: FastifyInstance, door: Door, keys: Keys): Promise<void> {
+  const self = ["'self'"];
+  const directives = { defaultSrc: self, baseUri: self, formAction: self, frameAncestors: ["'none'"] };
+  await app.register(helmet, {
+    contentSecurityPolicy: { useDefaults: false, directives },
+    strictTransportSecurity: false,
+  });
+  await app.register(cookie);
+  app.addHook("onRequest", async (request, reply) => {
+    reply.header("cache-control", "no-store");
+    const { key: offered } = request.query as { key?: unknown };
+    if (typeof offered === "string") {
+      const key = door === "phone" ? keys.pair(offered) : keys.opens(door, offered) && offered;
+      const how = {
+        path: "/",
+        httpOnly: true,
+        sameSite: "lax",
+        secure: door === "phone",
+        maxAge: (400 * DAY_MS) / SECOND_MS,
+      } as const;
+      return (key ? reply.setCookie(COOKIE, key, how) : reply).redirect("/");
+    }
+    if (!keys.opens(door, request.cookies[COOKIE])) return reply.code(401).type("text/plain").send(CLOSED);
+    // Another port of this machine is the same site to a cookie, so the origin is checked as well.
+    const { origin, host } = request.headers;
+    if (origin !== undefined && origin !== `${request.protocol}://${host}`) return reply.code(403).send();
+  });
+}
+
+async function addPage(app: FastifyInstance, companion: Companion, viewFor: (key?: string) => View | undefined) {
+  const root = dirname(createRequire(import.meta.url).resolve("#companion/index.html"));
+  await app.register(staticFiles, { root, wildcard: false, cacheControl: false });
+  app.get("/weeks", async () => companion.weeks());
+
+  app.post("/act", async ({ body, cookies }, reply) => {
+    const action = actionSchema.safeParse(body).data;
+    if (!action) return reply.code(400).send({ message: "That is not something the page can do." });
+    try {
+      return { guess: companion.act(action), view: viewFor(cookies[COOKIE]) };
+    } catch (error) {
+      if (!(error instanceof InsulaError)) throw error;
+      return reply.code(409).send({ message: error.message });
+    }
+  });
+
+  app.get("/view", { exposeHeadRoute: false }, ({ cookies }, reply) => {
+    const events = new PassThrough();
+    let sent = { json: "", atMs: 0 };
+    const send = () => {
+      const [view, atMs] = [viewFor(cookies[COOKIE]), performance.now()];
+      if (!view) return void events.destroy();
+      const json = JSON.stringify(view);
+      if (events.writableNeedDrain || (json === sent.json && atMs - sent.atMs < HEARTBEAT_MS)) return;
+      sent = { json, atMs };
+      events.write(`data: ${json}\n\n`);
+    };
+    const timer = setInterval(send, LOOK_EVERY_MS);
+    companion.pages++;
+    events.on("close", () => {
+      clearInterval(timer);
+      companion.pages--;
+    });
+    send();
+    return reply.type("text/event-stream").send(events);
+  });
+}
+
+async function certificateOf(device: Device): Promise<{ cert: string; key: string }> {
+  if (!device.recall("phoneCertificate"))
+    device.keep("phoneCertificate", await (await import("./certificate.ts")).selfSigned());
+  return device.recall("phoneCertificate") as { cert: string; key: string };
+}
+
+function ownAddress(): string {
+  const addresses = Object.values(networkInterfaces()).flatMap((list = []) => list);
+  return addresses.find(({ family, internal }) => family === "IPv4" && !internal)?.address ?? "127.0.0.1";
+}

@@ -1,0 +1,79 @@
+// What the device tells the person's page, and what the page may ask of it.
+import { z } from "zod";
+import { PROMPT_TOPICS, type Preferences, type PromptTopic, preferencesSchema } from "../../shared/companion.ts";
+import type { GapCause } from "../../shared/gaps.ts";
+import { type FormName, questionnaireSchema } from "../../shared/questionnaires.ts";
+import type { Totals } from "../../shared/totals.ts";
+
+/** The face's own feeling, each from -1 to 1. */
+export interface Look {
+  valence: number;
+  arousal: number;
+}
+
+export type Sensing = Record<keyof Preferences["sensors"], { isOpen: boolean; gap: GapCause | null }>;
+
+export interface MomentView {
+  stage: "probing" | "asking" | "attuning" | "leading" | "over";
+  look: Look;
+  words: string;
+  breath: "in" | "out" | null;
+}
+
+/** It never holds an estimate of how the person feels now, which would sway their next answer. */
+export interface View {
+  simulated: boolean;
+  /** False once the device has been replaced or revoked. */
+  active: boolean;
+  consent: "given" | "withdrawn" | "not-asked";
+  introduced: boolean;
+  paused: boolean;
+  sensing: Sensing;
+  preferences: Preferences;
+  planAllowsLeading: boolean;
+  crisisText: string;
+  look: Look;
+  isSpeaking: boolean;
+  prompts: PromptTopic[];
+  moment: MomentView | null;
+  /** Whether the gateway has been out of reach for a while. */
+  isOffline: boolean;
+  /** Null where phones are not let in, and on a phone. */
+  pairedPhones: number | null;
+}
+
+/** The answer to a check-in. */
+export interface Guess {
+  valence: number;
+  sd: number;
+}
+
+export interface Day {
+  day: number;
+  totals: Totals;
+  forms: Partial<Record<FormName, number>>;
+}
+
+export interface Weeks {
+  today: number;
+  /** Up to yesterday. */
+  days: Day[];
+}
+
+const scale = z.number().min(-1).max(1);
+const act = <Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, shape: Shape) =>
+  z.strictObject({ kind: z.literal(kind), ...shape });
+
+export const actionSchema = z.discriminatedUnion("kind", [
+  act("pause", { paused: z.boolean() }),
+  act("consent", { given: z.boolean() }),
+  act("prefer", { preferences: preferencesSchema.partial() }),
+  act("check-in", { valence: scale, arousal: scale }),
+  act("not-how-i-feel", {}),
+  act("questionnaire", { answers: questionnaireSchema }),
+  act("shown", { topic: z.enum(PROMPT_TOPICS) }),
+  act("skip", { topic: z.enum(PROMPT_TOPICS) }),
+  act("moment", { on: z.boolean() }),
+]);
+
+export type Action = z.infer<typeof actionSchema>;
