@@ -2,7 +2,9 @@ import { createReadStream } from "node:fs";
 import { type AudioData, decoder } from "@audio/decode-wav";
 import { messageOf } from "../../shared/errors.ts";
 import { badFile, checkFile, cutOff } from "../files/file.ts";
+import { dot } from "../perception/vectors.ts";
 import { AUDIO_RATE_HZ } from "../perception/voice/spectrum.ts";
+import { createResampler } from "./resample.ts";
 import type { OnProgress, Sound } from "./samples.ts";
 
 /** Recorders that write to a pipe cannot know the length, and state one of about 2 GB or 4 GB. */
@@ -51,8 +53,8 @@ async function* decodeWav(path: string): AsyncGenerator<AudioData> {
     if (statedBytes > fileBytes && !isPlaceholder(statedBytes))
       throw cutOff(path, `${fileBytes} of ${statedBytes + 8} bytes`);
     if (audio.channelData.length === 0) continue;
-    if (audio.sampleRate < 4000 || audio.sampleRate > 192_000) {
-      throw badFile(path, `it has ${audio.sampleRate} samples a second`, "Give sound with 4,000 to 192,000");
+    if (audio.sampleRate < 4000 || audio.sampleRate > 768_000) {
+      throw badFile(path, `it has ${audio.sampleRate} samples a second`, "Give sound with 4,000 to 768,000");
     }
     decodedAny = true;
     yield audio;
@@ -63,12 +65,10 @@ async function* decodeWav(path: string): AsyncGenerator<AudioData> {
 function mixDown(channels: Float32Array[]): Float32Array {
   const mono = new Float32Array(channels[0].length);
   for (const channel of channels) {
-    for (let i = 0; i < mono.length; i++) if (Number.isFinite(channel[i])) mono[i] += channel[i] / channels.length;
+    // A balanced microphone in a stereo socket gives one channel upside down, and the two would cancel.
+    const isOpposite = dot(mono, channel) < -0.9 * Math.sqrt(dot(mono, mono) * dot(channel, channel));
+    const share = (isOpposite ? -1 : 1) / channels.length;
+    for (let i = 0; i < mono.length; i++) if (Number.isFinite(channel[i])) mono[i] += share * channel[i];
   }
   return mono;
-}
-
-async function createResampler(fromHz: number) {
-  const { create, ConverterType } = (await import("@alexanderolsen/libsamplerate-js")).default;
-  return create(1, fromHz, AUDIO_RATE_HZ, { converterType: ConverterType.SRC_SINC_FASTEST });
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { readTable } from "../../device/training/datasets/table.ts";
 import { babble } from "../../provisioning/simulation/voice.ts";
 import { seededRandom } from "../../shared/random.ts";
 import { expectOneClearLine, gatewayProcess, insula, jsonLines } from "../support/cli.ts";
@@ -32,6 +33,29 @@ test.each(["flac", "mp3", "opus"])("a sound as %s reads as it does from WAV", as
   );
   expect(converted.face).toBeUndefined();
   expect(Math.abs(converted.voice.pitchHz - original.voice.pitchHz)).toBeLessThan(3);
+});
+
+test("any sample rate, and a channel wired upside down, read as the original does", async () => {
+  const forms = [
+    ["-ar", "8000"],
+    ["-ar", "11025", "-ac", "2"],
+    ["-ar", "384000"],
+    ["-af", "pan=stereo|c0=c0|c1=-1*c0"],
+  ];
+  const files = [talk(), ...forms.map((options) => ffmpeg("talk.wav", ["-i", talk(), ...options]))];
+  const [original, ...others] = jsonLines((await insula(["analyze", "--json", ...files])).stdout);
+  expect(others).toHaveLength(forms.length);
+  for (const { voice } of others) {
+    expect(Math.abs(voice.pitchHz - original.voice.pitchHz)).toBeLessThan(3);
+    expect(Math.abs(voice.speechSeconds - original.voice.speechSeconds)).toBeLessThan(0.5);
+  }
+});
+
+test("a video whose frame rate varies keeps its time", async () => {
+  const uneven = film("uneven.mkv", "-an", "-vf", "select='lt(t,4)+not(mod(n,3))'", "-fps_mode", "vfr");
+  const csv = tempFile("over-time.csv", "");
+  expect((await insula(["analyze", uneven, "--csv", csv])).status).toBe(0);
+  expect(readTable(csv).map(({ faces }) => faces)).toEqual(Array(12).fill("1"));
 });
 
 test("a cut-off, wrong or silent file is refused before any summary is made", async () => {
