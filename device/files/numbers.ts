@@ -6,6 +6,8 @@ const MISSING = /^(|-|na|n\/a|#n\/a|nan|null|none)$/i;
 const COMMA_OR_THOUSANDS = /^[-+]?[1-9]\d{0,2},\d{3}$/;
 const DECIMAL_COMMA = /^[-+]?(\d*|\d{1,3}(\.\d{3})+),\d+(e[-+]?\d+)?$/i;
 const THOUSANDS_COMMAS = /^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/;
+const DECIMAL_POINT = /^[-+]?\d*\.\d+$/;
+const THOUSANDS_POINTS = /^[-+]?[1-9]\d{0,2}(\.\d{3})+$/;
 
 /** Gives NaN for a missing value, and refuses anything else that is not a number. */
 export type NumberReader = (cell: string | undefined, line: number) => number;
@@ -13,10 +15,14 @@ export type NumberReader = (cell: string | undefined, line: number) => number;
 /** `sample` is some cells of the same file: they and its separator settle what a comma means. */
 export function numberReader(path: string, column: string, sample: string[], separator: string): NumberReader {
   const telling = sample.map(plainSigns).filter((cell) => !COMMA_OR_THOUSANDS.test(cell));
-  const commaIsThousands = telling.some((cell) => THOUSANDS_COMMAS.test(cell));
+  const shows = (form: RegExp) => telling.some((cell) => form.test(cell));
+  const hasDecimalPoints = telling.some((cell) => DECIMAL_POINT.test(cell) && !THOUSANDS_POINTS.test(cell));
+  const commaIsThousands = shows(THOUSANDS_COMMAS) || (hasDecimalPoints && !shows(DECIMAL_COMMA));
   // Spreadsheets separate with semicolons exactly where they write decimal commas.
-  const commaIsDecimal = telling.some((cell) => DECIMAL_COMMA.test(cell)) || (separator === ";" && !commaIsThousands);
+  const commaIsDecimal = shows(DECIMAL_COMMA) || (separator === ";" && !commaIsThousands);
+  const pointIsThousands = shows(DECIMAL_COMMA) && !hasDecimalPoints;
   return (cell = "", line) => {
+    if (pointIsThousands && THOUSANDS_POINTS.test(cell)) return Number(cell.replaceAll(".", ""));
     const value = Number(cell);
     if (cell !== "" && Number.isFinite(value)) return value;
     if (MISSING.test(cell)) return Number.NaN;

@@ -25,8 +25,8 @@ export interface Table {
 const SEPARATORS = [",", ";", "\t", "|", " "];
 /** Splits nothing, so that a one-column file may have decimal commas. */
 const NO_SEPARATOR = "\u001f";
-/** But not a spreadsheet's #N/A or #DIV/0!, which stands for a sample. */
-const COMMENT = /^#(?![A-Z/0]+[!?]?$)/;
+/** Also a Markdown fence. But not a spreadsheet's #N/A or #DIV/0!, which stands for a sample. */
+const COMMENT = /^(#(?![A-Z/0]+[!?]?$)|```)/;
 const HEAD_CHARACTERS = 32_000;
 const HEAD_LINES = 40;
 const MAX_ROW_CHARACTERS = 1_000_000;

@@ -34,13 +34,14 @@ const stem = (name: string) => name.split("_")[0].replace(/\d+$/, "");
 export function findColumns(path: string, { header, sample }: Table): PulseColumns {
   if (!header) return unnamedColumns(path, sample);
   const signalAt = signalColumn(header);
+  const unitsLine = sample[0]?.cells.some((cell) => /^[-+]?[.,]?\d|^nan?$/i.test(cell)) ? undefined : sample[0]?.line;
   const motionAt = MOTION_COLUMNS.map((axis) => header.findIndex((name) => axis.test(name)));
   return {
     signalAt,
     secondAt: header.findIndex((name, at) => at !== signalAt && SECOND_COLUMNS[stem(header[signalAt])]?.test(name)),
     timeAt: header.findIndex((name) => TIME_COLUMN.test(name)),
     motionAt: motionAt.includes(-1) ? [] : motionAt,
-    pick: (rows) => rows,
+    pick: (rows) => (unitsLine && rows[0]?.line === unitsLine ? rows.slice(1) : rows),
   };
 }
 

@@ -42,6 +42,12 @@ describe("a pulse file", () => {
       "with decimal commas that look like thousands",
       `time;ppg\n${rows((i, value) => `${(i / 50).toFixed(3)};${value}0`)}`.replaceAll(".", ","),
     ],
+    ["with a row of units, in a Markdown fence", `\`\`\`csv\n${clean.replace("\n", "\ns,counts\n")}\`\`\`\n`],
+    ["with thousands commas", `time,ppg\n${rows((i, value) => `"${(20 * i).toLocaleString("en")}",${value}`)}`],
+    [
+      "with thousands points",
+      `time;ppg\n${rows((i, value) => [20 * i, value].map((cell) => cell.toLocaleString("de")).join(";"))}`,
+    ],
     ["as bare numbers", rows((_, value) => value), { rateHz: 50 }],
     ["as bare numbers with decimal commas", rows((_, value) => String(value).replace(".", ",")), { rateHz: 50 }],
     ["as times and values with no header", rows((i, value) => `${20 * i},${value}`)],
@@ -73,7 +79,7 @@ describe("a pulse file", () => {
     [`${clean}180`, /line 9002 has too few columns/],
     [`${clean}1e9,1\n`, /more than 31 days/],
     ["time_s,hr\n0,70\n1,71\n2,70\n", /1 samples a second/],
-    ['time,ppg\n0,"1,234"\n0.01,"1,240"\n', /decimals or thousands/],
+    ['time,ppg\n0,"1,234"\n10,"1,240"\n', /decimals or thousands/],
     [Buffer.from([1, 0, 0, 7]), /not a text file/],
   ])("is refused by name: case %#", async (content, message) => {
     await expect(read(content)).rejects.toThrow(message);
