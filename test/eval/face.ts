@@ -22,7 +22,7 @@ export async function evaluateFace(dataDir) {
   const faces = readFerPlus(dataDir, "val").filter(({ majority }) => majority);
   const portraits = await readPortraits(dataDir, "val");
   const some = faces.slice(0, 1000);
-  const [int8, float] = [await classify(faces), await classify(some, { runtime: "float" })];
+  const [int8, float] = [await classify(faces), await classify(some.slice(0, 500), { runtime: "float" })];
   const whole = await classifyPortraits(portraits, "network");
   const traits = [
     ({ gender }) => gender,

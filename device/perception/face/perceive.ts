@@ -2,7 +2,7 @@ import { greatest, mean } from "d3-array";
 import type { Frame, Span } from "../../sensors/samples.ts";
 import type { Scene } from "../minute.ts";
 import type { Models } from "../models.ts";
-import { cropWithContrast, wholeOf } from "./crop.ts";
+import { cropFace, cropWithContrast, wholeOf } from "./crop.ts";
 import { type Face, findFaces } from "./find.ts";
 import { mostInformative, type Policy } from "./gaze.ts";
 import { type GreyPicture, type Square, sampleSquare } from "./picture.ts";
@@ -14,6 +14,8 @@ import { FaceTracker } from "./tracker.ts";
 
 /** The landmarks and the picture's quality are taken this often. */
 const STUDY_EVERY_S = 1;
+/** A still picture is also read a little closer and a little wider. */
+const OTHER_ZOOMS = [0.9, 1.08];
 /** A visitor who turns away for a moment has not left. */
 const COMPANY_LINGERS_S = 5;
 
@@ -98,7 +100,7 @@ export class FaceWatcher {
     }
     return {
       ...track.motion,
-      expression: await recognize(this.#models, this.#recognizer, crop, this.#frames++),
+      expression: await recognize(this.#models, this.#recognizer, [crop], this.#frames++),
       quality: qualityOf(study.measures, track.motion.isTalking),
       movement,
       scene: study.scene,
@@ -137,8 +139,11 @@ async function seeStill(picture: GreyPicture, faces: Face[], models: Models, rec
   const cropped = faces.length > 0 && cropWithContrast(picture, faces[0].square);
   if (!cropped) return { faces: 0, stillFaces: 0, reading: null };
   const { crop, contrast } = cropped;
+  const zoomed = OTHER_ZOOMS.flatMap(
+    (zoom) => cropFace(picture, { ...faces[0].square, side: zoom * faces[0].square.side }) ?? [],
+  );
   const reading = {
-    expression: await recognize(models, recognizer, crop),
+    expression: await recognize(models, recognizer, [crop, ...zoomed]),
     quality: qualityOf(measureFace(crop, contrast, faces[0].turn, models.classical()), null),
     scene: sceneAround(faces[0].square, picture),
     movement: null,

@@ -8,23 +8,23 @@ export type Recognizer = "network" | "pca" | "pca-eyes" | "pca-lips" | "rbfn";
 const PCA_REGIONS = { pca: "face", "pca-eyes": "eyes", "pca-lips": "lips" } as const;
 
 /**
- * Probabilities in the order of `EXPRESSIONS`. Each network errs differently on a face and on its mirror image, so a
- * picture gets the mean of all. Frames are averaged later, so each takes only the one whose `turn` it is.
+ * Probabilities in the order of `EXPRESSIONS`, from one or more crops of a face. Each network errs differently on each
+ * crop and on its mirror image, so a picture gets the mean of several readings. Frames are averaged later, so each
+ * takes only the reading whose `turn` it is.
  */
 export async function recognize(
   models: Models,
   recognizer: Recognizer,
-  crop: Float32Array,
+  crops: Float32Array[],
   turn?: number,
 ): Promise<Float32Array> {
-  if (recognizer === "rbfn") return readByRbfn(models.classical(), crop);
-  if (recognizer !== "network") return readByPca(models.classical(), crop, PCA_REGIONS[recognizer]);
-  const readings = (await models.classifiers("face")).flatMap((network) => [
-    () => network(crop),
-    () => network(mirror(crop.slice())),
-  ]);
-  if (turn !== undefined) return readings[turn % readings.length]();
+  if (recognizer === "rbfn") return readByRbfn(models.classical(), crops[0]);
+  if (recognizer !== "network") return readByPca(models.classical(), crops[0], PCA_REGIONS[recognizer]);
+  const networks = await models.classifiers("face");
+  const read = (crop: Float32Array, nth: number) =>
+    networks[Math.ceil(nth / 2) % networks.length](nth % 2 ? mirror(crop.slice()) : crop);
+  if (turn !== undefined) return read(crops[0], turn);
   const answers = [];
-  for (const read of readings) answers.push(await read());
+  for (let nth = 0; nth < 2 * crops.length; nth++) answers.push(await read(crops[nth >> 1], nth));
   return meanVector(answers);
 }
