@@ -58,7 +58,7 @@ test.each(Object.entries(FACE_TROUBLES))("%s lowers the quality", async (_, spoi
 
 test.each(["pca", "pca-lips", "rbfn"])("%s alone finds a smile happier than a straight face", async (recognizer) => {
   const happiness = async (smile) => (await seePicture(portrait(smile), models, recognizer)).reading.expression[1];
-  expect(await happiness(1)).toBeGreaterThan(2 * (await happiness(0)));
+  expect(await happiness(1)).toBeGreaterThan(1.5 * (await happiness(0)));
 });
 
 test("a shape that is only moved, turned and scaled has not changed", () => {

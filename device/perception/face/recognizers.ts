@@ -1,11 +1,14 @@
+import { EXPRESSIONS } from "../emotions.ts";
 import type { Models } from "../models.ts";
-import { meanVector } from "../vectors.ts";
+import { dot, meanVector } from "../vectors.ts";
 import { readByPca, readByRbfn } from "./classical.ts";
 import { mirror } from "./crop.ts";
 
 export type Recognizer = "network" | "pca" | "pca-eyes" | "pca-lips" | "rbfn";
 
 const PCA_REGIONS = { pca: "face", "pca-eyes": "eyes", "pca-lips": "lips" } as const;
+/** The training pictures hold so little disgust that the networks name it too seldom. */
+const RARE_ODDS = EXPRESSIONS.map((name) => (name === "disgust" ? 2 : 1));
 
 /**
  * Probabilities in the order of `EXPRESSIONS`, from one or more crops of a face. Each network errs differently on each
@@ -23,8 +26,13 @@ export async function recognize(
   const networks = await models.classifiers("face");
   const read = (crop: Float32Array, nth: number) =>
     networks[Math.ceil(nth / 2) % networks.length](nth % 2 ? mirror(crop.slice()) : crop);
-  if (turn !== undefined) return read(crops[0], turn);
+  if (turn !== undefined) return favourRare(await read(crops[0], turn));
   const answers = [];
   for (let nth = 0; nth < 2 * crops.length; nth++) answers.push(await read(crops[nth >> 1], nth));
-  return meanVector(answers);
+  return favourRare(meanVector(answers));
+}
+
+function favourRare(probabilities: Float32Array): Float32Array {
+  const total = dot(probabilities, RARE_ODDS);
+  return probabilities.map((probability, i) => (probability * RARE_ODDS[i]) / total);
 }
