@@ -10,7 +10,7 @@ const SHORTEST_BEAT = (60 / 220) * GRID_HZ;
 const LONGEST_BEAT = (60 / 32) * GRID_HZ;
 /** Within this share of a period, a lesser upstroke is the beat's own echo (the dicrotic wave). */
 const ECHO_PERIODS = 0.6;
-const MIN_STEEPNESS_SHARE = 0.15;
+const MIN_STEEPNESS_SHARE = 0.1;
 /** An early beat is told from an echo by being this much steeper than the other beats are at that point. */
 const EARLY_STEEPNESS_SHARE = 0.45;
 /** A period is doubted when there are this many peaks a beat with this share of a beat's steepness. */

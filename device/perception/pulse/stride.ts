@@ -4,7 +4,7 @@ import { type Beat, GRID_HZ } from "./beats.ts";
 /** A heart's upstroke takes less of its period than any swing does: a sine's takes 0.2. */
 const SHARP_RISE_SHARE = 0.17;
 /** A stride and a heart mix into a fast wave that swells and wavers from beat to beat, as a heart alone does not. */
-const STRIDE = { fromBpm: 100, swell: 0.22, waver: 0.06 };
+const STRIDE = { fromBpm: 100, swell: 0.22, waver: 0.06, sharpBelowQuality: 0.88 };
 const PLAIN_QUALITY = { sharp: 0.94, rounded: 0.975 };
 
 /** What the light alone tells of whether a rhythm is the heart's or the feet's. */
@@ -23,5 +23,9 @@ export function waveFormOf(beats: Beat[], quality: number): WaveForm {
   const isSharp = (median(beats, ({ rise }) => rise) ?? 0) <= SHARP_RISE_SHARE * period;
   const isPlain = isSharp ? quality >= PLAIN_QUALITY.sharp : quality >= PLAIN_QUALITY.rounded && !swells;
   const isFast = (60 * GRID_HZ) / period >= STRIDE.fromBpm;
-  return { isSharp, isPlain, mayBeStride: isFast && !isSharp && !isPlain && (swells || wavers) };
+  return {
+    isSharp,
+    isPlain,
+    mayBeStride: isFast && !isPlain && (swells || wavers) && (!isSharp || quality < STRIDE.sharpBelowQuality),
+  };
 }

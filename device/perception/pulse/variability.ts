@@ -7,7 +7,7 @@ const MIN_CHANGES = 10;
 /** How far a beat's time moves with a change in its rise time, and in its height (as a share of the rise time). */
 const JITTER = { perRise: 2, perHeight: 0.7, mostMs: 18 };
 /** No more than this share of the measured variance is put down to jitter. */
-const MAX_JITTER_SHARE = 0.8;
+const MAX_JITTER_SHARE = 0.9;
 /** A minute is withheld when ill-formed beats would change its figure by this much, both in ms and as a factor. */
 const MAX_DOUBT = { ms: 10, factor: 1.65 };
 const SD_PER_MEDIAN_DEVIATION = 1.483;
