@@ -21,7 +21,7 @@ import { FEWEST_MINUTES, hoursOfDays, reportsIn, summariesIn } from "./totals.ts
 /** The longest span that each step is used for. */
 const STEPS: [Timeline["step"], number][] = [
   ["minute", 6 * HOUR_MS],
-  ["10 minutes", 36 * HOUR_MS],
+  ["10 minutes", 26 * HOUR_MS],
   ["hour", 16 * DAY_MS],
   ["day", 400 * DAY_MS],
 ];

@@ -18,7 +18,7 @@ import { minuteAt } from "../support/signals.ts";
 import { addCopies, addFirstPerson, DAYS, personId } from "./study.ts";
 
 const PEOPLE = 40;
-const ROUNDS = 150;
+const ROUNDS = 300;
 const END_MS = Date.UTC(2026, 5, 1);
 
 const random = seededRandom(1);
@@ -35,7 +35,7 @@ const PAGES = {
   Devices: () => ["/devices"],
   "Person or visit report, 12 weeks": (person) => [person, `${person}/timeline`],
   "  zoomed to 16 days, by the hour": (person) => [timeline(person, 16 * DAY_MS)],
-  "  zoomed to 36 hours": (person) => [timeline(person, 36 * HOUR_MS)],
+  "  zoomed to 26 hours": (person) => [timeline(person, 26 * HOUR_MS)],
   "  zoomed to 6 hours, by the minute": (person) => [timeline(person, 6 * HOUR_MS)],
   "Daily rhythm": (person) => [
     person,
