@@ -108,6 +108,8 @@ test("the demo needs no other program, shows weeks of labelled people, runs one 
     async () => {
       const byName = Object.fromEntries((await api("/people")).map((row) => [row.id.replace("simulated-", ""), row]));
       expect(byName.decline.reasons.join()).toMatch(/item 9.*Mood lower/);
+      // It is played last.
+      expect(byName.live.latest).not.toBeNull();
       return byName;
     },
     { timeout: 80_000, interval: 500 },
