@@ -1,0 +1,37 @@
+import { type Command, Option } from "commander";
+import type { Terminal } from "../../shared/terminal.ts";
+import { filled, rate } from "./options.ts";
+
+export function addFileCommands(program: Command, terminal: Terminal): void {
+  program
+    .command("analyze")
+    .description("Report what the device would perceive in pictures, videos, sounds and pulse files.")
+    .argument("<PATH...>", "files, or folders of them")
+    .option("--json", "one line of JSON for each file")
+    .option("--cropped", "pictures are face crops already")
+    .option("--csv <FILE>", "also write the findings over time as a table")
+    .option("--html <FILE>", "also write a self-contained report with plots")
+    .addOption(
+      new Option("--recognizer <NAME>", "what reads expressions")
+        .choices(["network", "pca", "pca-eyes", "pca-lips", "rbfn"])
+        .default("network"),
+    )
+    .addOption(new Option("--runtime <NAME>", "what runs our networks").choices(["int8", "tfjs"]).default("int8"))
+    .addOption(rate())
+    .action(async (paths, options) =>
+      (await import("../../device/analyze/analyze-command.ts")).runAnalyze(paths, options, terminal),
+    );
+
+  program
+    .command("mood")
+    .description("Run the mind over self-reports.")
+    .argument("<FILE>", "a table with the columns person,time,valence,arousal")
+    .option("--json", "one line of JSON for each report")
+    .option("--plot <SVG>", "also draw each person's reports and mood in this file", filled)
+    .option("--person <ID>", "only this person")
+    .option("--scale <LOW..HIGH>", "the ends of the ratings' scale, such as 1..7 or 0..100", "-1..1")
+    .option("--no-meta-learning", "do not let the learner's valence set its learning rate")
+    .action(async (file, options) =>
+      (await import("../../device/analyze/mood-command.ts")).runMood(file, options, terminal),
+    );
+}

@@ -1,0 +1,26 @@
+import { InvalidArgumentError, Option } from "commander";
+import { PULSE_RATE_HZ } from "../../device/sensors/limits.ts";
+import { serviceDataDir } from "../services.ts";
+
+export function within(min: number, max: number, kind: "number" | "whole number") {
+  return (text: string) => {
+    const value = text.trim() === "" ? Number.NaN : Number(text);
+    if (value >= min && value <= max && (kind === "number" || Number.isInteger(value))) return value;
+    throw new InvalidArgumentError(`Give a ${kind} from ${min} to ${max}.`);
+  };
+}
+
+export function filled(text: string): string {
+  if (text.trim() === "") throw new InvalidArgumentError("It must not be empty.");
+  return text;
+}
+
+export const port = within(0, 65535, "whole number");
+export const data = (whose: string) =>
+  new Option("--data <DIR>", `the ${whose}'s data folder`).argParser(filled).makeOptionMandatory();
+export const serviceData = () =>
+  new Option("--data <DIR>", "the device's data folder").argParser(filled).default(serviceDataDir("device"));
+export const rate = () =>
+  new Option("--rate <HZ>", "samples a second, for a pulse file with no time column").argParser(
+    within(PULSE_RATE_HZ.min, PULSE_RATE_HZ.max, "number"),
+  );
