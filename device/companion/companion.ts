@@ -168,7 +168,7 @@ export class Companion {
   }
 
   #correct(): void {
-    if (this.#lastRating) this.#device.person.takeCorrection(this.#lastRating, this.#device.now());
+    if (this.#lastRating) this.#device.correct(this.#lastRating, this.#device.now());
     this.#lastRating = undefined;
   }
 

@@ -5,6 +5,8 @@ import type { Device } from "../device.ts";
 export const PAIRING_MS = 5 * MINUTE_MS;
 const MOST_PHONES = 5;
 
+export type Door = "screen" | "phone";
+
 const newKey = () => randomBytes(16).toString("base64url");
 const hashOf = (key: string) => createHash("sha256").update(key).digest("hex");
 
@@ -26,7 +28,7 @@ export class Keys {
     return this.#phones.length;
   }
 
-  opens(door: "screen" | "phone", key = ""): boolean {
+  opens(door: Door, key = ""): boolean {
     return (door === "screen" ? [hashOf(this.screen)] : this.#phones).includes(hashOf(key));
   }
 

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import type { AddressInfo } from "node:net";
+import type { Socket } from "node:net";
 import { networkInterfaces } from "node:os";
 import { dirname } from "node:path";
 import { PassThrough } from "node:stream";
@@ -11,7 +11,7 @@ import { InsulaError } from "../../shared/errors.ts";
 import { DAY_MS, SECOND_MS } from "../../shared/time.ts";
 import type { Device } from "../device.ts";
 import type { Companion } from "./companion.ts";
-import { Keys } from "./keys.ts";
+import type { Door, Keys } from "./keys.ts";
 import { actionSchema, type View } from "./view.ts";
 
 const COOKIE = "insula-companion";
@@ -20,43 +20,38 @@ const LOOK_EVERY_MS = 200;
 const HEARTBEAT_MS = 5 * SECOND_MS;
 const CLOSED = "This page is private. Open it on the device's own screen, or pair this phone from there.";
 
-type Door = "screen" | "phone";
+const IDLE_MS = 30 * SECOND_MS;
 
-/** Serves the person's page: on loopback to the device's own screen, and over HTTPS to paired phones if there is a port for them. */
-export async function serveCompanion(
-  companion: Companion,
-  device: Device,
-  ports: { port: number; phonePort?: number },
-) {
-  const keys = new Keys(device);
-  const apps: FastifyInstance[] = [];
-  const close = () => Promise.all(apps.map((app) => app.close()));
-  async function open(door: Door, port: number, addRoutes: (app: FastifyInstance) => void = () => {}): Promise<number> {
-    const https = door === "phone" ? await certificateOf(device) : null;
-    const app = fastify({ https, forceCloseConnections: true, bodyLimit: 10_000 });
-    apps.push(app);
-    await guard(app, door, keys);
-    const pairedPhones = () => (door === "screen" && ports.phonePort !== undefined ? keys.phoneCount : null);
-    await addPage(app, companion, (key) =>
-      keys.opens(door, key) ? { ...companion.view(), pairedPhones: pairedPhones() } : undefined,
-    );
-    addRoutes(app);
-    await app.listen({ host: door === "phone" ? "0.0.0.0" : "127.0.0.1", port });
-    return (app.server.address() as AddressInfo).port;
-  }
+interface Parts {
+  door: Door;
+  keys: Keys;
+  companion: Companion;
+  device: Device;
+  /** Given to the screen's door if phones are let in. */
+  phonePort?: number;
+}
 
-  try {
-    const phonePort = ports.phonePort === undefined ? undefined : await open("phone", ports.phonePort);
-    const port = await open("screen", ports.port, (app) => {
-      if (phonePort === undefined) return;
-      app.post("/pairing", async () => ({ link: `https://${ownAddress()}:${phonePort}/?key=${keys.startPairing()}` }));
-      app.delete("/pairing", async () => ({ done: keys.unpairAll() ?? true }));
-    });
-    return { link: `http://127.0.0.1:${port}/?key=${keys.screen}`, close };
-  } catch (error) {
-    await close();
-    throw error;
+/** The page's web server, as a function that takes a connection. Phones get HTTPS. */
+export async function openDoor({ door, keys, companion, device, phonePort }: Parts) {
+  const app = fastify({
+    https: door === "phone" ? await certificateOf(device) : null,
+    bodyLimit: 10_000,
+    connectionTimeout: IDLE_MS,
+  });
+  await guard(app, door, keys);
+  const pairedPhones = () => (phonePort === undefined ? null : keys.phoneCount);
+  await addPage(app, companion, (key) =>
+    keys.opens(door, key) ? { ...companion.view(), pairedPhones: pairedPhones() } : undefined,
+  );
+  if (phonePort !== undefined) {
+    app.post("/pairing", async () => ({ link: `https://${ownAddress()}:${phonePort}/?key=${keys.startPairing()}` }));
+    app.delete("/pairing", async (_, reply) => reply.code(204).send(keys.unpairAll()));
   }
+  await app.ready();
+  return (socket: Socket) => {
+    app.server.emit("connection", socket);
+    if (door === "screen") socket.resume();
+  };
 }
 
 /** Nothing at all is served without a key, not even the page's own files. */

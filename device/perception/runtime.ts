@@ -5,7 +5,12 @@ export const { Tensor } = ort;
 
 /** One thread: these networks are too small to gain from more, and idle workers spin, which costs battery. */
 export function openSession(model: Uint8Array): Promise<Session> {
-  return ort.InferenceSession.create(model, { intraOpNumThreads: 1, interOpNumThreads: 1, logSeverityLevel: 3 });
+  return ort.InferenceSession.create(model, {
+    intraOpNumThreads: 1,
+    interOpNumThreads: 1,
+    enableCpuMemArena: false,
+    logSeverityLevel: 3,
+  });
 }
 
 /** Runs a network that has one single-channel picture as its input. */

@@ -3,19 +3,15 @@ import { expect, test, vi } from "vitest";
 import { CheckInButtons } from "../../device/live/check-in.ts";
 import { whyClosed } from "../../device/live/rules.ts";
 import { perceiveStrap } from "../../device/perception/pulse/strap.ts";
+import { rootMeanSquare } from "../../device/perception/voice/prosody.ts";
 import { attended } from "../../device/sensors/attended.ts";
-import { BestTime } from "../../device/sensors/clock.ts";
+import { i2sConverter } from "../../device/sensors/live/microphone.ts";
 import { readHeartRateMeasurement } from "../../device/sensors/live/strap.ts";
 import { FIRST_SETTINGS } from "../../provisioning/units.ts";
 import { DEFAULT_CARE_PLAN } from "../../shared/care-plan.ts";
 import { consentState, giveConsent, joinConsent, NOT_ASKED, withdrawConsent } from "../../shared/consent.ts";
 import { settingsFrom } from "../support/live.ts";
 import { collect, frames } from "../support/signals.ts";
-
-vi.mock("node:fs", async (original) => {
-  const fs = await original();
-  return { ...fs, existsSync: (path) => !path.includes("timesync") && fs.existsSync(path) };
-});
 
 test("the first settings read the same however they were saved", () => {
   const clean = settingsFrom(FIRST_SETTINGS);
@@ -119,25 +115,8 @@ test("a strap's missed beat is not variability, and a rate with no beats behind 
   const seen = await collect(
     perceiveStrap(messages.map((intervalsMs, i) => ({ startS: i, endS: i + 1, bpm: 60, intervalsMs }))),
   );
-  expect(seen.flatMap(({ differencesMs }) => differencesMs)).toEqual([20, 30]);
+  expect(seen.flatMap(({ changes }) => changes.map(({ changeMs }) => changeMs))).toEqual([20, 30]);
   expect(seen.map(({ bpm }) => bpm).slice(-3)).toEqual([60, null, null]);
-});
-
-test("a device takes the gateway's time until its own clock is set", () => {
-  const clock = {
-    wallMs: 5000,
-    sinceMs: 0,
-    utcMs: () => clock.wallMs + clock.sinceMs,
-    monotonicMs: () => clock.sinceMs,
-  };
-  const time = new BestTime(clock);
-  expect(time.now()).toEqual({ utcMs: 5000, clockTrusted: false });
-  time.hear(1.8e12);
-  clock.sinceMs = 60_000;
-  time.hear(1.8e12 + 59_700);
-  expect(time.now()).toEqual({ utcMs: 1.8e12 + 60_000, clockTrusted: true });
-  clock.wallMs = 1.7e12;
-  expect(time.now()).toEqual({ utcMs: 1.7e12 + 60_000, clockTrusted: false });
 });
 
 test("a recording under attention rests where it is told to, and keeps its times", async () => {
@@ -153,4 +132,15 @@ test("a recording under attention rests where it is told to, and keeps its times
   expect(items.findLast(({ gap }) => gap)).toEqual({ gap: "resting", untilS: 120 });
   expect(items.filter(({ gap }) => !gap)).toHaveLength(300 + 31);
   expect(items.at(-1)).toMatchObject({ startS: 30, endS: expect.closeTo(30.4) });
+});
+
+test.each([
+  [300, 1],
+  [5000, 1],
+  [12_000, 0],
+])("an I2S microphone's tone of %i Hz, on an offset on the right channel, passes at a gain of %i", (hz, gain) => {
+  const convert = i2sConverter();
+  const sample = (i) => (i % 2) * (2 ** 26 + 2 ** 24 * Math.sin((2 * Math.PI * hz * (i >> 1)) / 48_000));
+  const [, sound] = [0, 9600].map((from) => convert(Int32Array.from({ length: 9600 }, (_, i) => sample(from + i))));
+  expect(rootMeanSquare(sound) / (0.125 / Math.SQRT2)).toBeCloseTo(gain, 1);
 });

@@ -14,6 +14,8 @@ const MAX_GAIN = 100;
 /** The remembered peak halves in about two seconds. */
 const PEAK_KEPT_PER_FRAME = 0.99;
 const SLOWED_SPEED = 0.6;
+/** After two seconds with no hint of speech, the network sleeps until the level, or that of the treble, rises by so much. */
+const DOZE = { afterFrames: 62, belowProbability: 0.1, levelRise: 2, trebleRise: 1.4, learningRate: 0.02 };
 
 /** Silero's voice activity network, behind a gain control, so that a quiet voice is heard as well as a loud one. */
 export class SpeechGate {
@@ -22,6 +24,7 @@ export class SpeechGate {
   readonly #input = new Float32Array(CONTEXT_SAMPLES + GATE_SAMPLES);
   #state: InstanceType<typeof Tensor> = emptyState();
   #peakRms = 0;
+  #quiet = { frames: 0, level: 0, treble: 0 };
 
   constructor(network: Session) {
     this.#network = network;
@@ -31,14 +34,29 @@ export class SpeechGate {
   async hear(frame: Float32Array): Promise<number> {
     const rms = rootMeanSquare(frame);
     this.#peakRms = Math.max(rms, this.#peakRms * PEAK_KEPT_PER_FRAME);
-    if (rms < SILENT_RMS) return 0;
+    if (rms < SILENT_RMS || this.#dozesThrough(frame, rms)) return 0;
     const gain = Math.min(MAX_GAIN, TARGET_RMS / this.#peakRms);
     this.#input.copyWithin(0, GATE_SAMPLES);
     for (let i = 0; i < GATE_SAMPLES; i++) this.#input[CONTEXT_SAMPLES + i] = frame[i] * gain;
     const input = new Tensor(this.#input, [1, this.#input.length]);
     const { output, stateN } = await this.#network.run({ input, state: this.#state, sr: this.#rate });
     this.#state = stateN;
-    return (output.data as Float32Array)[0];
+    const [probability] = output.data as Float32Array;
+    if (probability >= DOZE.belowProbability) this.#quiet.frames = 0;
+    return probability;
+  }
+
+  /** A room hums all day, and listening closely to that would be most of an idle device's work. */
+  #dozesThrough(frame: Float32Array, level: number): boolean {
+    const quiet = this.#quiet;
+    let treble = 0;
+    for (let i = 1; i < frame.length; i++) treble += Math.abs(frame[i] - frame[i - 1]);
+    const isSteady = level < DOZE.levelRise * quiet.level && treble < DOZE.trebleRise * quiet.treble;
+    quiet.level += DOZE.learningRate * (level - quiet.level);
+    quiet.treble += DOZE.learningRate * (treble - quiet.treble);
+    // A rise wakes it for a third of a second, in which any hint of speech keeps it awake.
+    quiet.frames = isSteady ? quiet.frames + 1 : Math.min(quiet.frames + 1, DOZE.afterFrames - 10);
+    return quiet.frames > DOZE.afterFrames;
   }
 
   /** The network is deaf to shouting, but not once it is slowed to a speaking pitch. Gives the seconds of speech. */

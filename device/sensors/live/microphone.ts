@@ -1,5 +1,5 @@
+import { clamp } from "../../../shared/numbers.ts";
 import { AUDIO_RATE_HZ } from "../../perception/voice/spectrum.ts";
-import { createResampler } from "../resample.ts";
 import type { Sound } from "../samples.ts";
 import { type Capture, type Captures, inPieces } from "./captures.ts";
 import type { Driver, Feed } from "./driver.ts";
@@ -10,6 +10,12 @@ const PIECE_S = 0.1;
 const I2S = { card: "hw:CARD=sndrpigooglevoi", rateHz: 48_000, channels: 2 };
 /** An I2S microphone has no amplifier, and hears talk across a room at about -60 dBFS. This adds 24 dB. */
 const I2S_GAIN = 16;
+const I2S_STEP = I2S.rateHz / AUDIO_RATE_HZ;
+/** A sinc for 7.5 kHz, under a Hann window. */
+const LOW_PASS = Float32Array.from({ length: 36 }, (_, tap) => {
+  const fromMiddle = Math.PI * (tap - 17.5);
+  return (Math.sin((fromMiddle * 2 * 7500) / I2S.rateHz) / fromMiddle) * Math.cos(fromMiddle / 36) ** 2;
+});
 
 export function microphoneDriver({ kind, name }: MicrophoneSource, captures: Captures): Driver<Sound> {
   return kind === "i2s" ? i2sMicrophone(name ?? I2S.card, captures) : plainMicrophone(name ?? "default", captures);
@@ -18,7 +24,7 @@ export function microphoneDriver({ kind, name }: MicrophoneSource, captures: Cap
 function plainMicrophone(name: string, captures: Captures): Driver<Sound> {
   return (feed, signal) => {
     const onData = inPieces(AUDIO_RATE_HZ * PIECE_S * 2, ({ buffer }) =>
-      feed.reading(Float32Array.from(new Int16Array(buffer), (value) => value / 2 ** 15)),
+      feed.reading(new Float32Array(new Int16Array(buffer)).map((value) => value / 2 ** 15)),
     );
     const command =
       process.platform === "darwin" ? avfoundation(name) : arecord(name, "S16_LE", AUDIO_RATE_HZ, 1, feed);
@@ -27,38 +33,46 @@ function plainMicrophone(name: string, captures: Captures): Driver<Sound> {
 }
 
 function i2sMicrophone(name: string, captures: Captures): Driver<Sound> {
-  return async (feed, signal) => {
-    const resampler = await createResampler(I2S.rateHz);
-    const liveChannel = liveChannelPicker();
+  return (feed, signal) => {
+    const convert = i2sConverter();
     const onData = inPieces(I2S.rateHz * PIECE_S * I2S.channels * 4, ({ buffer }) =>
-      feed.reading(resampler.full(liveChannel(new Int32Array(buffer)))),
+      feed.reading(convert(new Int32Array(buffer))),
     );
-    try {
-      await captures.run({ ...arecord(name, "S32_LE", I2S.rateHz, I2S.channels, feed), onData }, signal);
-    } finally {
-      resampler.destroy();
-    }
+    return captures.run({ ...arecord(name, "S32_LE", I2S.rateHz, I2S.channels, feed), onData }, signal);
   };
 }
 
-/** The microphone's L/R pin puts it on one channel of the two. The live one varies more, and may sit on a large offset. */
-export function liveChannelPicker(): (interleaved: Int32Array) => Float32Array {
-  const channels = [0, 1].map((index) => ({ index, offset: Number.NaN, power: 0 }));
+/**
+ * The microphone's L/R pin puts it on one channel of the two: the one that varies more. It may sit on a large offset.
+ * Every third sample is kept, behind a low-pass filter. A general resampler would cost more than the speech gate does.
+ */
+export function i2sConverter(): (interleaved: Int32Array) => Sound {
+  const powers = [0, 0];
+  let [offset, tail] = [Number.NaN, new Float32Array(LOW_PASS.length - I2S_STEP)];
   return (interleaved) => {
-    const [left, right] = channels.map((channel) => {
-      const sound = new Float32Array(interleaved.length / 2);
-      if (Number.isNaN(channel.offset)) channel.offset = interleaved[channel.index];
-      let power = 0;
-      for (let i = 0; i < sound.length; i++) {
-        const value = interleaved[2 * i + channel.index] - channel.offset;
-        channel.offset += 0.002 * value;
-        sound[i] = Math.max(-1, Math.min(1, (I2S_GAIN * value) / 2 ** 31));
-        power += sound[i] * sound[i];
-      }
-      channel.power = 0.98 * channel.power + power;
-      return sound;
-    });
-    return channels[1].power > channels[0].power ? right : left;
+    const frames = interleaved.length / 2;
+    for (const channel of [0, 1]) {
+      powers[channel] *= 0.98;
+      for (let i = channel; i + 8 < interleaved.length; i += 64)
+        powers[channel] += (interleaved[i + 8] - interleaved[i]) ** 2;
+    }
+    const live = Number(powers[1] > powers[0]);
+    if (Number.isNaN(offset)) offset = interleaved[live];
+    const input = new Float32Array(tail.length + frames);
+    input.set(tail);
+    for (let i = 0, at = tail.length; i < frames; i++) {
+      const value = interleaved[2 * i + live] - offset;
+      offset += 0.002 * value;
+      input[at++] = (I2S_GAIN * value) / 2 ** 31;
+    }
+    tail = input.slice(frames);
+    const sound = new Float32Array(frames / I2S_STEP);
+    for (let i = 0; i < sound.length; i++) {
+      let sum = 0;
+      for (let tap = 0; tap < LOW_PASS.length; tap++) sum += LOW_PASS[tap] * input[I2S_STEP * i + tap];
+      sound[i] = clamp(sum, -1, 1);
+    }
+    return sound;
   };
 }
 
