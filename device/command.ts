@@ -24,7 +24,15 @@ export async function runDevice(options: Options, terminal: Terminal): Promise<v
   const bundle = options.bundle === undefined ? undefined : readBundle(options.bundle);
   const models = new Models(settings.runtime);
   const replay = isLive(options, path) ? undefined : await prepareReplay(options, zone, settings, terminal);
-  const device = new Device({ dataDir: options.data, bundle, zone, models, clock: systemClock, log: terminal.log });
+  const device = new Device({
+    dataDir: options.data,
+    bundle,
+    zone,
+    models,
+    keepDays: settings.keepDays,
+    clock: systemClock,
+    log: terminal.log,
+  });
   try {
     if (!replay) return await senseLive(device, options, settings, terminal);
     await device.inherit();
@@ -79,7 +87,7 @@ async function senseLive(device: Device, options: Options, settings: Settings, t
 async function servePage(companion: Companion, device: Device, dataDir: string, settings: Settings, { log }: Terminal) {
   try {
     rmSync(linkPath(dataDir), { force: true });
-    const page = await (await import("./companion/server.ts")).serveCompanion(companion, device, settings.companion);
+    const page = await (await import("./companion/listener.ts")).serveCompanion(companion, device, settings.companion);
     writeFileSync(linkPath(dataDir), page.link, { mode: 0o600 });
     log(`The person's page is ready. For its link, run: insula companion --data ${dataDir}`);
     return page;

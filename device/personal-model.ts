@@ -91,15 +91,18 @@ export class PersonalModel {
     return made.length;
   }
 
-  /** Returns the report, with what had been forecast for it. */
-  takeReport(rating: Rating, stamp: Stamp): SelfReport {
+  /** The report that a rating would make now, with what is forecast for it. */
+  reportOf(rating: Rating, stamp: Stamp): SelfReport {
+    return takeReport(this.mind, rating, stamp).report;
+  }
+
+  takeReport(rating: Rating, stamp: Stamp): void {
     const { mind, report } = takeReport(this.mind, rating, stamp);
     this.#think(({ readout }) => {
       this.#add("self-report", report, stamp);
       this.days.change(this.#dayOf(stamp), ({ totals }) => addReport(totals, report));
       return { mind, readout: takeRating(readout, rating.valence, stamp.utcMs) };
     });
-    return report;
   }
 
   takeCorrection(rating: Rating, stamp: Stamp): void {

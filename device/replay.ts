@@ -51,6 +51,7 @@ export async function prepareReplay(options: ReplayOptions, zone: string, { plac
     );
     if (made > 0)
       device.checkpoint({ ...now, utcMs: Math.round(spell.startMs + seconds * SECOND_MS), source: "recording" });
+    await device.saved();
     await device.uplink.drained((waiting) => terminal.progress(`${waiting} records wait for their receipts`));
     const skipped = minutes > made ? ` (${minutes - made} more were made by an earlier run)` : "";
     terminal.log(`Summaries made: ${made}${skipped}. The gateway has every record.`);

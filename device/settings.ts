@@ -46,6 +46,7 @@ export const settingsSchema = z.strictObject({
   i2cBus: z.int().min(0).default(1),
   swapRedAndInfrared: yesOrNo,
   accelerometer: oneOf("ADXL345", "MPU6050").optional(),
+  keepDays: z.int().min(0).max(365).optional(),
   eeg: z.string().min(1).optional(),
   companion: z
     .strictObject({

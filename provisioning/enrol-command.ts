@@ -34,7 +34,7 @@ export async function runEnrol(options: Options, terminal: Terminal): Promise<vo
   if (isHandover && !options.discardUnsent) await deliverAll(data, terminal);
 
   // Opened first, so that a folder which cannot be written does not spend the code.
-  const store = new DeviceStore(data);
+  const store = new DeviceStore(data, terminal.log);
   const { bundle, personId } = await obtain()
     .then((obtained) => {
       if (isHandover || !earlier) store.startAfresh("bundle", obtained.bundle);

@@ -43,6 +43,7 @@ export function healthReporter(device: Device, rig: Rig, { dataDir, placement, c
         ? CHANGE_EVERY_MS.first
         : Math.min(2 * changeWaitMs, CHANGE_EVERY_MS.longest);
     const shedFrames = rig.watches.camera.shed - reported.shed;
+    const isRoutine = states === reported.states;
     reported = { states, atMs: nowMs, shed: rig.watches.camera.shed };
     try {
       const health: Health = {
@@ -59,7 +60,7 @@ export function healthReporter(device: Device, rig: Rig, { dataDir, placement, c
           ]),
         ),
       };
-      device.note("health", health, device.now());
+      device.note("health", health, device.now(), isRoutine);
     } catch (error) {
       log(`The device's health could not be recorded (${messageOf(error)}).`);
     }

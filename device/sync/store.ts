@@ -2,8 +2,12 @@ import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { InsulaError, messageOf, systemCodeOf } from "../../shared/errors.ts";
+import type { Log } from "../../shared/terminal.ts";
+import { eraseSetAside, IRREPLACEABLE, isDamage, salvage, setAside, writeSpare } from "./recovery.ts";
 
 const LOCK_WAIT_MS = 1000;
+/** Each commit writes whole pages, so small ones spare the SD card. */
+const PAGE_BYTES = 1024;
 
 /** Migration n is entry n - 1. Add to the end; never edit one that has been released. */
 const MIGRATIONS = [
@@ -12,65 +16,67 @@ const MIGRATIONS = [
    CREATE TABLE outbox (
      sequence INTEGER PRIMARY KEY AUTOINCREMENT,
      urgent INTEGER NOT NULL,
-     record TEXT NOT NULL,
-     receipted_ms INTEGER
+     receipted_ms INTEGER,
+     undated_boot TEXT,
+     undated_uptime_ms INTEGER,
+     record TEXT NOT NULL
    ) STRICT;
-   CREATE INDEX outbox_waiting ON outbox (urgent DESC, sequence) WHERE receipted_ms IS NULL;
-   CREATE INDEX outbox_receipted ON outbox (receipted_ms) WHERE receipted_ms IS NOT NULL;`,
+   CREATE INDEX outbox_waiting ON outbox (urgent, sequence) WHERE receipted_ms IS NULL;`,
 ];
 
 const storePath = (dataDir: string) => join(dataDir, "device.db");
 
 export const hasStore = (dataDir: string) => existsSync(storePath(dataDir));
 
-/** The device's one database: the outbox, and named values such as the mind's state. */
+/** The device's one database: the outbox, the person's days, and named values such as the mind's state. */
 export class DeviceStore {
   readonly database: Database.Database;
+  readonly #dataDir: string;
+  readonly #statements;
+  readonly #transaction;
+  #isSpareStale = false;
 
-  constructor(dataDir: string) {
+  constructor(dataDir: string, log: Log = () => {}) {
     const path = storePath(dataDir);
-    try {
-      mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-      if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
-      this.database = new Database(path, { timeout: LOCK_WAIT_MS });
-      // Held until we close, or die: two programs on one folder would run two minds for one person.
-      this.database.pragma("locking_mode = EXCLUSIVE");
-      this.database.pragma("journal_mode = WAL");
-    } catch (error) {
-      if (systemCodeOf(error) === "SQLITE_BUSY") {
-        throw new InsulaError(
-          "store-conflict",
-          `Another Insula is using ${dataDir}`,
-          "Stop it first; for the service, run sudo systemctl stop insula-device",
-        );
-      }
-      throw new InsulaError(
-        "bad-setting",
-        `${path} cannot be opened (${messageOf(error)})`,
-        "Give --data a folder that you can write to",
-      );
+    this.#dataDir = dataDir;
+    const sound = openIfSound(dataDir, path);
+    const damagedPath = sound ? undefined : setAside(path);
+    this.database = sound ?? openIfSound(dataDir, path) ?? cannotOpen(path, "it is damaged");
+    this.#statements = {
+      load: this.database.prepare<[string], string>("SELECT json FROM saved WHERE name = ?").pluck(),
+      save: this.database.prepare("INSERT INTO saved VALUES (?, ?) ON CONFLICT DO UPDATE SET json = excluded.json"),
+    };
+    this.#transaction = this.database.transaction((work: () => unknown) => work());
+    // Also for an emptied or deleted file, which SQLite takes for a new one.
+    if (!this.load("bundle")) {
+      const saved = this.atomically(() => salvage(this.database, dataDir, damagedPath));
+      if (damagedPath)
+        log(`${path} was damaged. It is kept as ${damagedPath}, and ${saved} of its records were saved.`);
     }
-    this.database.pragma("synchronous = FULL");
-    this.database.pragma("secure_delete = ON");
-    this.atomically(() => this.#migrate(path));
   }
 
   atomically<Result>(work: () => Result): Result {
-    return this.database.transaction(work).immediate();
+    const result = this.#transaction.immediate(work) as Result;
+    this.#refreshSpare();
+    return result;
   }
 
   load<Value>(name: string): Value | undefined {
-    const json = this.database.prepare<[string], string>("SELECT json FROM saved WHERE name = ?").pluck().get(name);
+    const json = this.#statements.load.get(name);
     return json === undefined ? undefined : JSON.parse(json);
   }
 
   save<Value>(name: string, value: Value): Value {
-    this.database.prepare("REPLACE INTO saved VALUES (?, ?)").run(name, JSON.stringify(value));
+    const json = JSON.stringify(value);
+    if (IRREPLACEABLE.includes(name)) this.#isSpareStale ||= this.#statements.load.get(name) !== json;
+    this.#statements.save.run(name, json);
+    this.#refreshSpare();
     return value;
   }
 
-  /** Leaves nothing but this one value, in the file or its log. */
+  /** Leaves nothing but this one value, in the file, its log, or any damaged copy. */
   startAfresh(name: string, value: unknown): void {
+    eraseSetAside(this.#dataDir);
     this.atomically(() => {
       this.database.exec("DELETE FROM outbox; DELETE FROM saved; DELETE FROM days; DELETE FROM sqlite_sequence");
       this.save(name, value);
@@ -83,12 +89,51 @@ export class DeviceStore {
     this.database.close();
   }
 
-  #migrate(path: string): void {
-    const version = Number(this.database.pragma("user_version", { simple: true }));
-    if (version > MIGRATIONS.length) {
-      throw new InsulaError("store-conflict", `${path} was written by a newer Insula`, "Upgrade Insula on this device");
-    }
-    for (const migration of MIGRATIONS.slice(version)) this.database.exec(migration);
-    this.database.pragma(`user_version = ${MIGRATIONS.length}`);
+  #refreshSpare(): void {
+    if (!this.#isSpareStale || this.database.inTransaction) return;
+    this.#isSpareStale = !writeSpare(
+      this.#dataDir,
+      Object.fromEntries(IRREPLACEABLE.map((name) => [name, this.load(name)])),
+    );
   }
+}
+
+function openIfSound(dataDir: string, path: string): Database.Database | undefined {
+  let database: Database.Database | undefined;
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
+    database = new Database(path, { timeout: LOCK_WAIT_MS });
+    // The lock is held until we close, or die: two programs on one folder would run two minds for one person.
+    for (const pragma of ["locking_mode = EXCLUSIVE", `page_size = ${PAGE_BYTES}`, "journal_mode = WAL"])
+      database.pragma(pragma);
+    for (const pragma of ["synchronous = FULL", "secure_delete = ON", "cache_size = -2000"]) database.pragma(pragma);
+    if (database.pragma("integrity_check(1)", { simple: true }) === "ok") return migrated(database, path);
+  } catch (error) {
+    database?.close();
+    if (error instanceof InsulaError) throw error;
+    if (systemCodeOf(error) === "SQLITE_BUSY") {
+      const nextStep = "Stop it first; for the service, run sudo systemctl stop insula-device";
+      throw new InsulaError("store-conflict", `Another Insula is using ${dataDir}`, nextStep);
+    }
+    if (!isDamage(error)) cannotOpen(path, messageOf(error));
+  }
+  database?.close();
+}
+
+function cannotOpen(path: string, reason: string): never {
+  const nextStep = "Give --data a folder that you can write to, on a disk with free space";
+  throw new InsulaError("bad-setting", `${path} cannot be opened (${reason})`, nextStep);
+}
+
+function migrated(database: Database.Database, path: string): Database.Database {
+  const version = Number(database.pragma("user_version", { simple: true }));
+  if (version > MIGRATIONS.length)
+    throw new InsulaError("store-conflict", `${path} was written by a newer Insula`, "Upgrade Insula on this device");
+  const migrate = database.transaction(() => {
+    for (const migration of MIGRATIONS.slice(version)) database.exec(migration);
+    if (version < MIGRATIONS.length) database.pragma(`user_version = ${MIGRATIONS.length}`);
+  });
+  migrate.immediate();
+  return database;
 }

@@ -1,4 +1,5 @@
 import { EventEmitter, once } from "node:events";
+import { deflateRawSync } from "node:zlib";
 import mqtt, { type MqttClient } from "mqtt";
 import type { Bundle } from "../../shared/bundle.ts";
 import { reasonOf, systemCodeOf } from "../../shared/errors.ts";
@@ -10,11 +11,13 @@ import { topics } from "../../shared/topics.ts";
 import { renew } from "./desk.ts";
 import { mutualTls } from "./keys.ts";
 import type { Outbox } from "./outbox.ts";
+import { isDiskFault } from "./writes.ts";
 
 const RECONNECT_MS = 2 * SECOND_MS;
 /** The wait for a receipt doubles each time that it runs out, so that a slow link is not flooded. */
 const RECEIPT_WAIT_MS = { first: 5 * SECOND_MS, longest: 5 * MINUTE_MS };
 const RENEW_EVERY_MS = { answered: 12 * HOUR_MS, unanswered: MINUTE_MS };
+const KEEPALIVE_S = 120;
 const NOT_AUTHORISED = 5;
 
 interface Events {
@@ -36,10 +39,12 @@ export class Uplink extends EventEmitter<Events> {
   readonly #client: MqttClient;
   readonly #stopping = new AbortController();
   #bundle: Bundle;
-  #listening = false;
+  /** Records wait for the answer to the hello, which brings the time that they may need. */
+  #stage: "down" | "greeting" | "sending" = "down";
   #resend: NodeJS.Timeout | undefined;
   #renewal: NodeJS.Timeout | undefined;
   #receiptWaitMs = RECEIPT_WAIT_MS.first;
+  #hasHeard = false;
   #lastSaid = "";
 
   constructor(bundle: Bundle, outbox: Outbox, wantsCheckpoint: () => boolean, log: Log) {
@@ -53,17 +58,19 @@ export class Uplink extends EventEmitter<Events> {
       clientId: bundle.deviceId,
       reconnectPeriod: RECONNECT_MS,
       reconnectOnConnackError: true,
+      keepalive: KEEPALIVE_S,
       resubscribe: false,
       queueQoSZero: false,
     });
     this.#client.on("connect", () => this.#listen());
     this.#client.on("message", (topic, payload) => {
+      this.#hasHeard = true;
       if (topic === topics.standing(bundle.deviceId)) this.#onStanding(payload.toString());
       else this.#onReply(payload.toString());
     });
     this.#client.on("error", (error) => this.#onError(error));
     this.#client.on("close", () => {
-      this.#listening = false;
+      this.#stage = "down";
       this.#stopWaiting();
       this.emit("down");
     });
@@ -72,15 +79,19 @@ export class Uplink extends EventEmitter<Events> {
 
   /** Call after adding to the outbox. */
   send(): void {
-    if (!this.#listening || this.#resend) return;
-    const batch = this.#outbox.nextBatch();
-    if (!batch) return;
-    this.#client.publish(topics.records(this.#bundle.deviceId), batch);
-    this.#resend = setTimeout(() => {
-      this.#receiptWaitMs = Math.min(2 * this.#receiptWaitMs, RECEIPT_WAIT_MS.longest);
-      this.#stopWaiting();
-      this.send();
-    }, this.#receiptWaitMs);
+    if (this.#stage === "down" || this.#resend) return;
+    const { deviceId } = this.#bundle;
+    if (this.#stage === "greeting") {
+      const hello = { wantsCheckpoint: this.#wantsCheckpoint(), kept: this.#outbox.kept() };
+      this.#client.publish(topics.hello(deviceId), JSON.stringify(hello));
+    } else {
+      const batch = this.#outbox.nextBatch();
+      if (!batch) return;
+      // The zero tells it from plain JSON.
+      this.#client.publish(topics.records(deviceId), Buffer.concat([Buffer.of(0), deflateRawSync(batch)]));
+    }
+    this.#hasHeard = false;
+    this.#resend = setTimeout(() => this.#onUnanswered(), this.#receiptWaitMs);
   }
 
   /** Resolves once every record has its receipt, however long that takes, or when `signal` ends the wait. */
@@ -92,7 +103,7 @@ export class Uplink extends EventEmitter<Events> {
   }
 
   async stop(): Promise<void> {
-    this.#listening = false;
+    this.#stage = "down";
     this.#stopping.abort();
     clearTimeout(this.#renewal);
     this.#stopWaiting();
@@ -106,8 +117,7 @@ export class Uplink extends EventEmitter<Events> {
     this.#client.subscribe([topics.receipts(deviceId), topics.standing(deviceId)], (error) => {
       if (error || this.#stopping.signal.aborted) return;
       this.#say(`Connected to the gateway at ${gatewayUrl}.`);
-      this.#client.publish(topics.hello(deviceId), JSON.stringify({ wantsCheckpoint: this.#wantsCheckpoint() }));
-      this.#listening = true;
+      this.#stage = "greeting";
       this.send();
     });
   }
@@ -129,6 +139,9 @@ export class Uplink extends EventEmitter<Events> {
     if (!message) return;
     this.emit("time", message.gatewayMs);
     this.emit("standing", message);
+    if (this.#stage !== "greeting") return;
+    this.#stage = "sending";
+    this.#onAnswered();
   }
 
   #onReply(json: string): void {
@@ -139,12 +152,32 @@ export class Uplink extends EventEmitter<Events> {
       return;
     }
     if (reply.gatewayMs !== undefined) this.emit("time", reply.gatewayMs);
-    // A receipt for nothing new answers a resend; acting on it would put two batches in flight for ever.
-    if (reply.storeId !== this.#outbox.storeId || this.#outbox.markReceipted(reply.ranges) === 0) return;
+    try {
+      // A receipt for nothing new answers a resend; acting on it would put two batches in flight for ever.
+      if (reply.storeId !== this.#outbox.storeId) return;
+      if (this.#outbox.markReceipted(reply.ranges, reply.gatewayMs ?? Date.now()) === 0) return;
+    } catch (error) {
+      // The batch is sent again later, and its receipt with it.
+      if (isDiskFault(error)) return;
+      throw error;
+    }
+    this.#onAnswered();
+    this.emit("receipt");
+  }
+
+  #onAnswered(): void {
     this.#receiptWaitMs = RECEIPT_WAIT_MS.first;
     this.#stopWaiting();
     this.send();
-    this.emit("receipt");
+  }
+
+  /** Silence twice running may be a connection that is open only at our end. */
+  #onUnanswered(): void {
+    const isHalfOpen = !this.#hasHeard && this.#receiptWaitMs > RECEIPT_WAIT_MS.first;
+    this.#receiptWaitMs = Math.min(2 * this.#receiptWaitMs, RECEIPT_WAIT_MS.longest);
+    this.#stopWaiting();
+    if (isHalfOpen) this.#client.stream.destroy();
+    else this.send();
   }
 
   /** The old certificate goes on working, so an answer that is lost costs nothing. */

@@ -18,6 +18,7 @@ import { assignmentOf } from "../store/devices.ts";
 import { changeConsent } from "../store/people.ts";
 import type { Population, Tables } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
+import { unpack } from "./unpack.ts";
 
 type Unread = z.infer<typeof identitySchema>;
 type Accepted = {
@@ -40,8 +41,9 @@ export async function ingest(
   population: Population,
   { deviceId, payload, receivedMs }: Delivery,
 ): Promise<Reply> {
-  if (payload.length > MAX_BATCH_BYTES) return { refused: `a batch may hold at most ${MAX_BATCH_BYTES} bytes` };
-  const batch = parseJson(batchSchema, payload.toString());
+  const json = unpack(payload);
+  if (json === undefined) return { refused: `a batch must unpack to at most ${MAX_BATCH_BYTES} bytes` };
+  const batch = parseJson(batchSchema, json);
   if (!batch) return { refused: `a batch is a JSON list of 1 to ${MAX_BATCH_RECORDS} records of one store` };
   if (batch.some(({ source }) => (source === "simulated") !== (population === "simulated"))) {
     return { refused: `this gateway holds only ${population} people` };

@@ -13,7 +13,7 @@ import type { Store } from "../store/store.ts";
 import type { Day } from "./totals.ts";
 
 const SILENT_AFTER_MS = DAY_MS;
-const MEASURING_WITHIN_MS = 5 * MINUTE_MS;
+const MEASURING_WITHIN_MS = 10 * MINUTE_MS;
 /** A loose sensor is trouble once it has given nothing in this many summaries. */
 const JUDGED_SUMMARIES = 60;
 const LEAST_DISK_MB = 200;

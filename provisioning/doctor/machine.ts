@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { perceiveMinutes } from "../../device/perception/minutes.ts";
 import type { Models } from "../../device/perception/models.ts";
-import { isClockSynchronised } from "../../device/sensors/clock.ts";
+import { thisMachine } from "../../device/sensors/clock.ts";
 import { readVitals } from "../../device/sensors/live/vitals.ts";
 import { askStatus } from "../../device/sync/desk.ts";
 import type { Bundle } from "../../shared/bundle.ts";
@@ -110,7 +110,7 @@ function judgeClock(aheadS: number | undefined, zone: string): Finding {
   const nextStep = "Run sudo timedatectl set-ntp true, here and on the gateway.";
   if (Math.abs(aheadS ?? 0) >= CLOCK_AGREES_S)
     return finding("warn", `it is ${Math.abs(Math.round(aheadS ?? 0))} s from the gateway's`, nextStep);
-  if (isClockSynchronised()) return finding("ok", `synchronised; ${local}`);
+  if (thisMachine.isClockSynchronised()) return finding("ok", `synchronised; ${local}`);
   if (aheadS !== undefined) return finding("ok", `it agrees with the gateway's; ${local}`);
   return finding("warn", `nothing vouches for it; ${local}`, nextStep);
 }

@@ -1,4 +1,4 @@
-import { serveCompanion } from "../../device/companion/server.ts";
+import { serveCompanion } from "../../device/companion/listener.ts";
 import type { Device } from "../../device/device.ts";
 import { Live, type LiveOptions } from "../../device/live/live.ts";
 import { settingsSchema } from "../../device/settings.ts";

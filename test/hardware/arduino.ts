@@ -2,14 +2,12 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { extent } from "d3-array";
-import { expect, onTestFinished, vi } from "vitest";
-import { tempFolder } from "../support/files.ts";
 import { prepared, ROOT } from "./prepared.ts";
 
 /** An emulated Uno behind a pseudo-terminal. The waveform is on pin A0, and on a MAX30102 if `max` is given. */
-export function emulatedArduino({ values, rateHz, max, shakeG }) {
-  const folder = tempFolder();
+export function emulatedArduino({ values, rateHz, max, shakeG }, folder) {
   const [port, wiring] = [join(folder, "ttyACM0"), join(folder, "wiring.json")];
   const [low, high] = extent(values);
   const scaled = values.map((value) => (value - low) / (high - low || 1));
@@ -27,12 +25,11 @@ export function emulatedArduino({ values, rateHz, max, shakeG }) {
         cwd: ROOT,
         stdio: "inherit",
       });
-      await vi.waitFor(() => expect(existsSync(port)).toBe(true), { timeout: 10_000 });
+      while (!existsSync(port) && socat.exitCode === null) await setTimeout(20);
     },
     async unplug() {
       if (socat?.kill()) await once(socat, "exit");
     },
   };
-  onTestFinished(arduino.unplug);
   return arduino;
 }

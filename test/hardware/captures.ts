@@ -8,8 +8,7 @@ import { ROOT } from "./prepared.ts";
 const isAlive = (pid) => existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
 
 /** A Pi camera and an I2S microphone (quiet, offset, on the right channel) that play four seconds of a clip in a loop. */
-export function fakeCaptures(clip) {
-  const folder = tempFolder();
+export function fakeCaptures(clip, folder = tempFolder()) {
   const formats = {
     "rpicam-vid": "-vf fps=5,scale=640:480 -frames:v 20 -pix_fmt yuvj420p -f rawvideo",
     arecord: "-af volume=-24dB,dcshift=0.03,pan=stereo|c1=c0 -ar 48000 -t 4 -f s32le",

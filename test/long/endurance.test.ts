@@ -1,9 +1,9 @@
 import { appendFileSync } from "node:fs";
-import { setTimeout } from "node:timers/promises";
 import { range } from "d3-array";
 import { expect, test } from "vitest";
 import { seededRandom } from "../../shared/random.ts";
-import { gatewayProcess, insula, start } from "../support/cli.ts";
+import { gatewayProcess, insula } from "../support/cli.ts";
+import { endure, gatewayServer } from "../support/faults.ts";
 import { tempFile } from "../support/files.ts";
 import { pulseSamples } from "../support/signals.ts";
 
@@ -30,28 +30,8 @@ test("five days of pulse pass through a heap far smaller than the recording", as
   expect((await exported()).map((row) => row.start)).toEqual(everyMinute(120));
 });
 
-test("with device and gateway killed again and again, each minute arrives exactly once", async () => {
-  const random = seededRandom(1);
-  const site = await gatewayProcess();
-  const run = [...site.device, ...hoursOfPulse(24)];
-  let { gateway } = site;
-  const storedAtKills = [];
-  for (const _ of range(8)) {
-    const device = start(run);
-    await device.printed(/Connected/);
-    const before = (await site.exported()).length;
-    while (before < 1440 && (await site.exported()).length === before) await setTimeout(20);
-    await setTimeout(random.uniform(0, 100));
-    const [first, second] = random.chance(0.5) ? [device, gateway] : [gateway, device];
-    await first.stop("SIGKILL");
-    await setTimeout(random.uniform(0, 100));
-    await second.stop("SIGKILL");
-    storedAtKills.push((await site.exported()).length);
-    gateway = site.serveAgain();
-    await gateway.printed(/mqtts:/);
-    if (storedAtKills.at(-1) > 1000) break;
-  }
-  expect((await insula(run)).status).toBe(0);
-  expect(storedAtKills[0]).toBeLessThan(1440);
-  expect((await site.exported()).map((row) => row.start)).toEqual(everyMinute(24));
+test("after 200 kills at random moments, the gateway has exactly what was made", async () => {
+  const [site, random] = [await gatewayProcess(), seededRandom(2)];
+  const faults = range(200).map(() => (random.chance(0.65) ? "device" : "gateway"));
+  await endure(site, { gateway: gatewayServer(site) }, faults, 2);
 });

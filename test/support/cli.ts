@@ -28,7 +28,7 @@ export function start(args, env = {}) {
       },
       { timeout: 60_000 },
     );
-  return { ended, stop, printed };
+  return { pid: child.pid, ended, stop, printed };
 }
 
 export const insula = (args, env) => start(args, env).ended;

@@ -99,7 +99,12 @@ test("a live device waits for consent, carries on without a broken sensor, and l
   camera.order("stall");
   await first.stop("SIGKILL");
   await eventually(() => expect([camera.isOpen(), microphone.isOpen()]).toEqual([false, false]));
-  expect(readdirSync(join(folder, "device")).sort()).toEqual(["device.db", "device.db-wal"]);
+  expect(readdirSync(join(folder, "device")).sort()).toEqual([
+    "companion.url",
+    "device.db",
+    "device.db-wal",
+    "spare.json",
+  ]);
 });
 
 test("doctor passes a good device, and names what is wrong with a bad one", async () => {

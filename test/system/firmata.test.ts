@@ -2,12 +2,13 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { mean, sum } from "d3-array";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { perceivePulse } from "../../device/perception/pulse/perceive.ts";
 import { pulseDriver } from "../../device/sensors/live/pulse.ts";
 import { PULSE_HABITS } from "../../device/sensors/live/timing.ts";
 import { readTable } from "../../device/training/datasets/table.ts";
 import { emulatedArduino } from "../hardware/arduino.ts";
+import { tempFolder } from "../support/files.ts";
 import { settingsFrom, watching } from "../support/live.ts";
 import { collect } from "../support/signals.ts";
 
@@ -20,6 +21,12 @@ const recorded = () => {
 };
 const ecgBpm = () => mean(readTable(`${RECORD}.windows.csv`).slice(0, 2), ({ ecg_bpm }) => Number(ecg_bpm));
 const eventually = (check) => vi.waitFor(check, { timeout: 100_000, interval: 200 });
+
+function arduinoWith(wiring) {
+  const arduino = emulatedArduino(wiring, tempFolder());
+  onTestFinished(arduino.unplug);
+  return arduino;
+}
 
 function open(toml, onAccelerometer) {
   const settings = settingsFrom(toml);
@@ -44,7 +51,7 @@ async function nextSamples(sensor, count) {
 const bpmOf = async (samples) => mean(await collect(perceivePulse(samples)), ({ bpm }) => bpm);
 
 test("an analog sensor on StandardFirmata gives the ECG's heart rate, and again after an unplug", async () => {
-  const arduino = emulatedArduino(recorded());
+  const arduino = arduinoWith(recorded());
   const sensor = open(`pulse = "analog:${arduino.port}"`);
   await eventually(() => expect(sensor.watch.state.problem).toMatch(/No such file/));
   await arduino.plugIn();
@@ -60,7 +67,7 @@ test("an analog sensor on StandardFirmata gives the ECG's heart rate, and again 
 });
 
 test("a MAX30102 with swapped LEDs gives it too, with an accelerometer on the same bus", async () => {
-  const arduino = emulatedArduino({ ...recorded(), max: { swapped: true }, shakeG: 0.1 });
+  const arduino = arduinoWith({ ...recorded(), max: { swapped: true }, shakeG: 0.1 });
   await arduino.plugIn();
   const problems = new Set();
   const toml = `pulse = "max30102:${arduino.port}"\nswapRedAndInfrared = true\naccelerometer = "adxl345"`;
@@ -75,7 +82,7 @@ test("a MAX30102 with swapped LEDs gives it too, with an accelerometer on the sa
 });
 
 test("a board with no MAX30102, a missing accelerometer and a sensor stuck on one value are each named", async () => {
-  const arduino = emulatedArduino({ rateHz: 1, values: [1] });
+  const arduino = arduinoWith({ rateHz: 1, values: [1] });
   await arduino.plugIn();
   const absent = open(`pulse = "max30102:${arduino.port}"`);
   await eventually(() => expect(absent.watch.state.problem).toMatch(/no MAX30102 answers/));

@@ -3,14 +3,14 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { Outbox } from "../../device/sync/outbox.ts";
 import { DeviceStore } from "../../device/sync/store.ts";
-import { toRanges } from "../../shared/messages.ts";
+import { MAX_BATCH_BYTES, toRanges } from "../../shared/messages.ts";
 import { DAY_MS } from "../../shared/time.ts";
 import { tempFolder } from "../support/files.ts";
 
-function openOutbox(records, clock = { utcMs: () => 0 }) {
+function openOutbox(records) {
   const store = new DeviceStore(tempFolder());
   onTestFinished(() => store.close());
-  const outbox = new Outbox(store, clock);
+  const outbox = new Outbox(store, 7);
   for (const _ of range(records)) outbox.add("summary", {}, {});
   const held = () => store.database.prepare("SELECT sequence FROM outbox ORDER BY 1").pluck().all();
   return { outbox, held, waiting: () => JSON.parse(outbox.nextBatch() ?? "[]").map(({ sequence }) => sequence) };
@@ -28,22 +28,28 @@ test("ranges name exactly the numbers that they were made from", () => {
 
 test("a receipt marks only what it lists", () => {
   const { outbox, waiting } = openOutbox(6);
-  expect(outbox.markReceipted(toRanges([1, 2, 5]))).toBe(3);
-  expect(outbox.markReceipted(toRanges([1, 2]))).toBe(0);
+  expect(outbox.markReceipted(toRanges([1, 2, 5]), 0)).toBe(3);
+  expect(outbox.markReceipted(toRanges([1, 2]), 0)).toBe(0);
   expect(waiting()).toEqual([3, 4, 6]);
 });
 
 test("receipted records go after a week, waiting ones never, and numbers are not used again", () => {
-  let nowMs = 0;
-  const { outbox, held } = openOutbox(3, { utcMs: () => nowMs });
-  outbox.markReceipted([[2, 3]]);
-  nowMs = 6 * DAY_MS;
-  outbox.markReceipted([]);
+  const { outbox, held } = openOutbox(3);
+  outbox.markReceipted([[2, 3]], 0);
+  outbox.markReceipted([], 6 * DAY_MS);
   expect(held()).toEqual([1, 2, 3]);
-  nowMs = 400 * DAY_MS;
-  outbox.markReceipted([]);
+  outbox.markReceipted([], 400 * DAY_MS);
   outbox.add("summary", {}, {});
   expect(held()).toEqual([1, 4]);
+});
+
+test("a batch has urgent records first, then the last hour, then the oldest, within the gateway's limit", () => {
+  const { outbox, waiting } = openOutbox(500);
+  outbox.add("self-report", {}, {});
+  for (const _ of range(499)) outbox.add("summary", {}, {});
+  expect(waiting()).toEqual([501, ...range(931, 1001), ...range(1, 180)]);
+  for (const _ of range(60)) outbox.add("checkpoint", {}, "é".repeat(15_000));
+  expect(Buffer.byteLength(outbox.nextBatch())).toBeLessThanOrEqual(MAX_BATCH_BYTES);
 });
 
 test("a store from a newer version is refused, not rewritten", () => {
