@@ -3,7 +3,14 @@ import { fileURLToPath } from "node:url";
 import { Argument, program } from "commander";
 
 /** Each part is the script of its name, run as a process of its own, behind what it needs. */
-const PARTS = { face: ["bash", "device/training/with-tfjs.sh"], dashboard: [] };
+const PARTS = {
+  face: ["bash", "device/training/with-tfjs.sh"],
+  dashboard: [],
+  device: ["bash", "device/training/with-tfjs.sh"],
+  "device-month": [],
+  pulse: [],
+  commands: [],
+};
 
 program
   .name("npm run bench --")

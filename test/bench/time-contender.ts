@@ -31,5 +31,12 @@ async function time(some, paced) {
 
 await time(frames.slice(-WARM_UP_FRAMES), false);
 console.log(
-  JSON.stringify({ flatOut: await time(frames, false), paced: await time(frames.slice(0, PACED_FRAMES), true) }),
+  JSON.stringify({
+    flatOut: await time(frames, false),
+    paced: await time(
+      range(PACED_FRAMES).map((i) => frames[i % frames.length]),
+      true,
+    ),
+    residentMb: (process.memoryUsage.rss() - bytes.length) / 1e6,
+  }),
 );
