@@ -122,10 +122,12 @@ test("the demo needs no other program, shows weeks of labelled people, runs one 
     "not-tracked": { agreement: { verdict: "does-not-track" } },
     steady: { course: { change: null } },
   });
-  expect(await api("/devices?inTrouble=true")).toMatchObject([
-    { personId: "simulated-silent-device", connected: false },
-    { personId: "simulated-broken-sensor", troubles: ["Camera: sensor fault"] },
-  ]);
+  await expect
+    .poll(() => api("/devices?inTrouble=true"), { timeout: 10_000 })
+    .toMatchObject([
+      { personId: "simulated-silent-device", connected: false },
+      { personId: "simulated-broken-sensor", troubles: ["Camera: sensor fault"] },
+    ]);
 
   const companion = await demo.printed(/http:\S+key=\S+/);
   const headers = { cookie: await cookieFrom(companion), "content-type": "application/json" };
