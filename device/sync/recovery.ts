@@ -3,6 +3,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync,
 import { basename, dirname, join } from "node:path";
 import Database from "better-sqlite3";
 import { systemCodeOf } from "../../shared/errors.ts";
+import { pack, unpack } from "./packing.ts";
 
 /** Without these the device could not reach its gateway, or would sense against the person's word. So they have a spare. */
 export const IRREPLACEABLE = ["bundle", "standing", "paused", "preferences"];
@@ -14,6 +15,14 @@ const MOST_UNREADABLE_ROWS = 2000;
 const sparePath = (dataDir: string) => join(dataDir, "spare.json");
 
 export const isDamage = (error: unknown) => /^SQLITE_(CORRUPT|NOTADB)/.test(String(systemCodeOf(error)));
+
+/** SQLite checks its own structure, but not the bytes of a value. */
+export function isReadable(database: Database.Database): boolean {
+  const hasBadText = (table: string, column: string) =>
+    database.prepare(`SELECT 1 FROM ${table} WHERE NOT json_valid(${column})`).get();
+  const values = database.prepare("SELECT packed FROM saved").pluck().all();
+  return values.every(isWhole) && !hasBadText("days", "json") && !hasBadText("outbox", "record");
+}
 
 /** False if the disk would not take it. */
 export function writeSpare(dataDir: string, values: object): boolean {
@@ -47,21 +56,20 @@ export function salvage(fresh: Database.Database, dataDir: string, damagedPath: 
   damaged?.close();
   const spare = attempt(() => JSON.parse(readFileSync(sparePath(dataDir), "utf8"))) ?? {};
   const save = fresh.prepare("REPLACE INTO saved VALUES (?, ?)");
-  for (const name of IRREPLACEABLE) if (spare[name] !== undefined) save.run(name, JSON.stringify(spare[name]));
+  for (const name of IRREPLACEABLE) if (spare[name] !== undefined) save.run(name, pack(spare[name]));
   // The records say which store they are of. With none of them, its numbers start again, and so it must be a new one.
   const storeId = fresh.prepare("SELECT record ->> 'storeId' FROM outbox LIMIT 1").pluck().get();
-  if (storeId) save.run("storeId", JSON.stringify(storeId));
+  if (storeId) save.run("storeId", pack(storeId));
   else fresh.exec("DELETE FROM saved WHERE name = 'storeId'");
   return copied.at(-1) ?? 0;
 }
 
 /** One row at a time by its key, so that a bad page costs only its own rows. */
 function copyRows(from: Database.Database, to: Database.Database, table: string): number {
-  const [json, key] = table === "outbox" ? ["record", "sequence"] : ["json", table === "days" ? "day" : "rowid"];
   const next = attempt(() =>
-    from.prepare(`SELECT ${key}, json_valid(${json}), * FROM ${table} WHERE ${key} > ? ORDER BY ${key} LIMIT 1`).raw(),
+    from.prepare(`SELECT rowid, * FROM ${table} WHERE rowid > ? ORDER BY rowid LIMIT 1`).raw(),
   );
-  const columns = next?.columns().slice(2) ?? [];
+  const columns = next?.columns().slice(1) ?? [];
   const insert = attempt(() => to.prepare(`INSERT OR IGNORE INTO ${table} VALUES (${columns.map(() => "?")})`));
   const lastKey = attempt(() =>
     from.prepare<[], number>(`SELECT seq FROM sqlite_sequence WHERE name = '${table}'`).pluck().get(),
@@ -71,12 +79,17 @@ function copyRows(from: Database.Database, to: Database.Database, table: string)
     let unreadable = 0;
     next && insert && (unreadable < MOST_UNREADABLE_ROWS || after < Math.min(lastKey ?? 0, 1e7));
   ) {
-    const row = attempt(() => (next.get(after) as [number, number, ...unknown[]] | undefined) ?? null);
+    const row = attempt(() => (next.get(after) as [number, ...unknown[]] | undefined) ?? null);
     if (row === null) break;
     [after, unreadable] = row ? [Math.max(after + 1, row[0]), 0] : [after + 1, unreadable + 1];
-    if (row?.[1]) copied += attempt(() => insert.run(...row.slice(2)).changes) ?? 0;
+    if (row && isWhole(row.at(-1))) copied += attempt(() => insert.run(...row.slice(1)).changes) ?? 0;
   }
   return copied;
+}
+
+/** Each table's last column holds JSON, plain or packed. */
+function isWhole(content: unknown): boolean {
+  return attempt(() => (Buffer.isBuffer(content) ? unpack(content) : JSON.parse(String(content)))) !== undefined;
 }
 
 function attempt<Result>(work: () => Result): Result | undefined {

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { InsulaError, messageOf, systemCodeOf } from "../../shared/errors.ts";
 import type { Log } from "../../shared/terminal.ts";
-import { eraseSetAside, IRREPLACEABLE, isDamage, salvage, setAside, writeSpare } from "./recovery.ts";
+import { pack, unpack } from "./packing.ts";
+import { eraseSetAside, IRREPLACEABLE, isDamage, isReadable, salvage, setAside, writeSpare } from "./recovery.ts";
 
 const LOCK_WAIT_MS = 1000;
 /** Each commit writes whole pages, so small ones spare the SD card. */
@@ -11,7 +12,7 @@ const PAGE_BYTES = 1024;
 
 /** Migration n is entry n - 1. Add to the end; never edit one that has been released. */
 const MIGRATIONS = [
-  `CREATE TABLE saved (name TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT;
+  `CREATE TABLE saved (name TEXT PRIMARY KEY, packed BLOB NOT NULL) STRICT;
    CREATE TABLE days (day INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;
    CREATE TABLE outbox (
      sequence INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -43,8 +44,8 @@ export class DeviceStore {
     const damagedPath = sound ? undefined : setAside(path);
     this.database = sound ?? openIfSound(dataDir, path) ?? cannotOpen(path, "it is damaged");
     this.#statements = {
-      load: this.database.prepare<[string], string>("SELECT json FROM saved WHERE name = ?").pluck(),
-      save: this.database.prepare("INSERT INTO saved VALUES (?, ?) ON CONFLICT DO UPDATE SET json = excluded.json"),
+      load: this.database.prepare<[string], Buffer>("SELECT packed FROM saved WHERE name = ?").pluck(),
+      save: this.database.prepare("INSERT INTO saved VALUES (?, ?) ON CONFLICT DO UPDATE SET packed = excluded.packed"),
     };
     this.#transaction = this.database.transaction((work: () => unknown) => work());
     // Also for an emptied or deleted file, which SQLite takes for a new one.
@@ -62,14 +63,14 @@ export class DeviceStore {
   }
 
   load<Value>(name: string): Value | undefined {
-    const json = this.#statements.load.get(name);
-    return json === undefined ? undefined : JSON.parse(json);
+    const packed = this.#statements.load.get(name);
+    return packed && unpack<Value>(packed);
   }
 
   save<Value>(name: string, value: Value): Value {
-    const json = JSON.stringify(value);
-    if (IRREPLACEABLE.includes(name)) this.#isSpareStale ||= this.#statements.load.get(name) !== json;
-    this.#statements.save.run(name, json);
+    const packed = pack(value);
+    if (IRREPLACEABLE.includes(name)) this.#isSpareStale ||= !this.#statements.load.get(name)?.equals(packed);
+    this.#statements.save.run(name, packed);
     this.#refreshSpare();
     return value;
   }
@@ -107,8 +108,9 @@ function openIfSound(dataDir: string, path: string): Database.Database | undefin
     // The lock is held until we close, or die: two programs on one folder would run two minds for one person.
     for (const pragma of ["locking_mode = EXCLUSIVE", `page_size = ${PAGE_BYTES}`, "journal_mode = WAL"])
       database.pragma(pragma);
-    for (const pragma of ["synchronous = FULL", "secure_delete = ON", "cache_size = -2000"]) database.pragma(pragma);
-    if (database.pragma("integrity_check(1)", { simple: true }) === "ok") return migrated(database, path);
+    for (const pragma of ["synchronous = FULL", "cache_size = -2000"]) database.pragma(pragma);
+    if (database.pragma("integrity_check(1)", { simple: true }) === "ok" && isReadable(migrated(database, path)))
+      return database;
   } catch (error) {
     database?.close();
     if (error instanceof InsulaError) throw error;

@@ -99,6 +99,7 @@ function spoilPages(bytes, random) {
 
 test.each([
   ["some pages of noise", spoilPages, 280],
+  ["one wrong byte in a record", (bytes) => bytes.fill(0, bytes.indexOf('{"kind"'), bytes.indexOf('{"kind"') + 1), 299],
   ["a lost header", (bytes) => bytes.fill(255, 0, 100), 0],
   ["its second half gone", (bytes) => bytes.subarray(0, bytes.length / 2), 0],
 ])("a store with %s is set aside whole, and the device carries on, still paused", async (_, damage, leastSaved) => {

@@ -8,6 +8,8 @@ import { range } from "d3-array";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { enrolByCode } from "../../device/sync/desk.ts";
 import { savedBundle } from "../../device/sync/enrolment.ts";
+import { pack } from "../../device/sync/packing.ts";
+import { DeviceStore } from "../../device/sync/store.ts";
 import { issueEnrolmentCode } from "../../gateway/store/codes.ts";
 import { listDevices, revokeDevice } from "../../gateway/store/devices.ts";
 import { eventsOf } from "../../gateway/store/events.ts";
@@ -169,6 +171,9 @@ test("a device handed to another person first delivers, and then keeps nothing o
     1,
     expect.stringMatching(/have not reached their gateway, so nothing was changed/),
   ]);
+  const store = new DeviceStore(own);
+  const packedTraces = ["bundle", "mind"].map((name) => pack(store.load(name)).toString("latin1", 100, 130));
+  store.close();
   await serveAgain().printed(/mqtts:/);
   expect((await insula(enrol)).stdout).toMatch(/for second/);
 
@@ -177,7 +182,7 @@ test("a device handed to another person first delivers, and then keeps nothing o
   const left = readdirSync(own)
     .map((file) => readFileSync(join(own, file), "latin1"))
     .join();
-  for (const trace of [assignmentId, keyPem.split("\n")[2], "heartRateBpm", "valence"])
+  for (const trace of [assignmentId, keyPem.split("\n")[2], "heartRateBpm", "valence", ...packedTraces])
     expect(left).not.toContain(trace);
   expect(jsonLines((await insula(["provision", "list", "--data", data, "--json"])).stdout)).toMatchObject([
     { person: "first", state: "revoked" },
