@@ -6,12 +6,15 @@ const project = (name: string, folders: string[], testTimeout: number) => ({
     include: folders.map((folder) => `test/${folder}/*.test.ts`),
     setupFiles: ["test/support/setup.ts"],
     testTimeout,
+    hookTimeout: 60_000,
     expect: { requireAssertions: true },
   },
 });
 
 export default defineConfig({
   test: {
+    // Most tests wait for other processes, so one worker a core leaves none idle.
+    maxWorkers: "100%",
     projects: [
       project("quick", ["unit", "scenario"], 90_000),
       project("system", ["system"], 240_000),

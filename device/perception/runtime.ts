@@ -1,7 +1,8 @@
+import type * as Common from "onnxruntime-common";
 import ort from "onnxruntime-node";
 
-export type Session = ort.InferenceSession;
-export const { Tensor } = ort;
+export type Session = Common.InferenceSession;
+export const Tensor: Common.TensorConstructor = ort.Tensor;
 
 /** One thread: these networks are too small to gain from more, and idle workers spin, which costs battery. */
 export function openSession(model: Uint8Array): Promise<Session> {

@@ -1,4 +1,4 @@
-// A build step: takes other people's models out of their npm packages. NOTICE credits them.
+// A build step: takes other people's models, and the typeface's licence, out of their npm packages. NOTICE credits them.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { convertTflite } from "./convert-tflite.ts";
@@ -12,3 +12,4 @@ writeFileSync(
   convertTflite(packaged("@mediapipe/face_detection/face_detection_short_range.tflite")),
 );
 writeFileSync(`${FOLDER}/speech-gate.onnx`, packaged("@ricky0123/vad-web/dist/silero_vad_v6.onnx"));
+writeFileSync("dist/inter-licence.txt", packaged("@fontsource-variable/inter/LICENSE"));

@@ -9,8 +9,8 @@ import { tempFolder } from "./files.ts";
 const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
 /** The built command, as its own process. */
-export function start(args, env = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], { env: { ...process.env, ...env } });
+export function start(args, env = {}, cli = CLI) {
+  const child = spawn(process.execPath, [cli, ...args], { env: { ...process.env, ...env } });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
   const ended = once(child, "close").then(([status]) => ({ status, ...output }));
