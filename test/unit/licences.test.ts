@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 
-/** Their manifests do not say, so these are from their own texts. */
-const UNSTATED = { "node_modules/nanotimer": "MIT", "node_modules/temporal": "MIT" };
+/** temporal gives its licence in an older form, and nanotimer gives none, which the manual says. */
+const UNSTATED = { "node_modules/temporal": "MIT", "node_modules/nanotimer": "nanotimer" };
 
 test("the manual lists a licence for all that npm installs beside the package", () => {
   const listed = readFileSync("docs/install.md", "utf8").split("What npm installs")[1];
