@@ -22,10 +22,6 @@ export class Writes {
     this.#log = log;
   }
 
-  get heldCount(): number {
-    return this.#held.length;
-  }
-
   /** The transaction must be one that can be run again after it has failed. */
   add(transaction: () => void): void {
     this.#held.push(transaction);

@@ -103,11 +103,6 @@ export function* simulateLife(life: Life, firstHour: number): Generator<LivedMin
   }
 }
 
-/** The minutes alone. */
-export function* liveLife(life: Life, firstHour: number): Generator<Minute> {
-  for (const { minute } of simulateLife(life, firstHour)) yield minute;
-}
-
 function liveTruth(life: Life, firstHour: number, random: Random): (index: number) => Truth {
   const { dayToDay = { sd: 0.06, correlation: 0.5 }, swing = { sd: 0.15, hours: 4 } } = life;
   const days = new Wander(dayToDay.sd, -24 / Math.log(clamp(dayToDay.correlation, 0.01, 0.999)), random);
