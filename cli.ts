@@ -7,6 +7,7 @@ import { addGatewayCommands } from "./provisioning/cli/gateway.ts";
 import { addProvisionCommands } from "./provisioning/cli/provision.ts";
 import { addStoreCommands } from "./provisioning/cli/store.ts";
 import { openTerminal } from "./provisioning/terminal.ts";
+import { withoutPassword } from "./shared/addresses.ts";
 
 const terminal = openTerminal();
 
@@ -16,7 +17,7 @@ const program = new Command("insula")
   .configureOutput({
     outputError: (message, write) =>
       write(
-        `insula: ${message
+        `insula: ${withoutPassword(message)
           .replace(/^error: /, "")
           .trim()
           .replace("\n", " ")} (see --help)\n`,

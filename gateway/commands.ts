@@ -1,4 +1,3 @@
-import { userInfo } from "node:os";
 import { type Role, SCOPES_OF, type Scope } from "../shared/access.ts";
 import { InsulaError } from "../shared/errors.ts";
 import type { Terminal } from "../shared/terminal.ts";
@@ -7,7 +6,9 @@ import { exportCsv } from "./export/csv.ts";
 import type { TableName } from "./export/dictionary.ts";
 import { exportBundle } from "./export/fhir/bundle.ts";
 import { addAccount, findAccount, setPassword, setRole } from "./store/accounts.ts";
-import { audit } from "./store/audit.ts";
+import { auditCommand } from "./store/audit.ts";
+import { nameOfDatabase } from "./store/database-url.ts";
+import { moveStore } from "./store/move.ts";
 import { hasPerson, listPeople, PERSON_ID } from "./store/people.ts";
 import { openStore, type Store } from "./store/store.ts";
 import { issueToken } from "./store/tokens.ts";
@@ -32,16 +33,6 @@ async function withStore({ data, person }: Where, work: (store: Store) => Promis
   }
 }
 
-function note(store: Store, action: string, personId: string | null = null): Promise<void> {
-  return audit(store, {
-    atMs: systemClock.utcMs(),
-    account: `system user ${process.getuid?.() ?? userInfo().username}`,
-    via: "command line",
-    action,
-    personId,
-  });
-}
-
 export function runExport(
   options: Where & { format: "csv" | "fhir"; table?: TableName },
   terminal: Terminal,
@@ -52,7 +43,7 @@ export function runExport(
   return withStore(options, async (store) => {
     const people = table === "dictionary" ? [] : await listPeople(store, { onlyPersonId: person });
     for (const { id } of people)
-      await note(store, format === "csv" ? `Exported ${table} as CSV` : "Exported a FHIR Bundle", id);
+      await auditCommand(store, format === "csv" ? `Exported ${table} as CSV` : "Exported a FHIR Bundle", id);
     let characters = 0;
     for await (const text of format === "csv"
       ? exportCsv(store, table, people)
@@ -79,7 +70,7 @@ export function runPassword(
     if (role) await setRole(store, name, role);
     const password = await setPassword(store, name);
     const held = (await findAccount(store, name))?.role;
-    await note(store, `${isNew ? "Made" : "Reset"} the account ${name} (${held})`);
+    await auditCommand(store, `${isNew ? "Made" : "Reset"} the account ${name} (${held})`);
     if (isNew && held === "clinician")
       terminal.log("A clinician sees only the people whom they add or an admin assigns. For another role, use --role.");
     terminal.log(`The new password of "${name}" (${held}), shown only this once:`);
@@ -105,8 +96,18 @@ export function runToken(
       );
     const grant = { purpose: "api", account: name, label, scopes, personId, lifeMs: days * DAY_MS } as const;
     const token = await issueToken(store, grant, systemClock.utcMs());
-    await note(store, `Made a token for ${name}`, personId);
+    await auditCommand(store, `Made a token for ${name}`, personId);
     terminal.log(`Send it as "Authorization: Bearer TOKEN". It lasts ${days} days, and is shown only this once:`);
     await terminal.print(`${token}\n`);
   });
+}
+
+export async function runMoveStore(
+  { data, database }: Where & { database: string },
+  terminal: Terminal,
+): Promise<void> {
+  const { rows, oldPath } = await moveStore(data, database, (copied) => terminal.progress(`${copied} rows copied`));
+  await withStore({ data }, (store) => auditCommand(store, "Moved the store to PostgreSQL"));
+  await terminal.print(`Moved and checked ${rows} rows. ${data} now keeps its store in ${nameOfDatabase(database)}.\n`);
+  terminal.log(`Delete ${oldPath} once you have a new backup: it holds health data, which no erasure will reach.`);
 }

@@ -31,6 +31,10 @@ export class Authority {
     this.#keyPem = readFileSync(join(folder, "key.pem"), "utf8");
   }
 
+  static isIn(dataDir: string): boolean {
+    return existsSync(join(dataDir, "authority"));
+  }
+
   static async openOrCreate(dataDir: string, nowMs: number): Promise<Authority> {
     const folder = join(dataDir, "authority");
     if (!existsSync(folder)) await create(folder, nowMs);

@@ -7,10 +7,14 @@ import { Site } from "./site.ts";
 const FIRST_LINK_MINUTES = 15;
 
 export async function runGateway(
-  { data, ...listening }: { data: string; host: string; httpPort: number; mqttPort: number },
+  {
+    data,
+    database,
+    ...listening
+  }: { data: string; database?: string; host: string; httpPort: number; mqttPort: number },
   terminal: Terminal,
 ): Promise<void> {
-  const site = await Site.open(data, "real", systemClock);
+  const site = await Site.open(data, "real", systemClock, database);
   try {
     const gateway = await site.serve({ ...listening, log: terminal.log });
     const interrupted = terminal.interrupted();

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { DateTime } from "luxon";
+import { auditCommand } from "../gateway/store/audit.ts";
 import { CODE_LIFE_MS, issueEnrolmentCode } from "../gateway/store/codes.ts";
 import { type DeviceListing, listDevices, revokeDevice, undoRevocation } from "../gateway/store/devices.ts";
 import { careOf, changeConsent, hasPerson, PERSON_ID } from "../gateway/store/people.ts";
@@ -15,13 +16,15 @@ const MIN_ID_CHARACTERS = 4;
 
 interface AddOptions {
   data: string;
+  database?: string;
   person: string;
   gateway: string;
   out?: string;
   consent?: boolean;
 }
 
-export async function runAdd({ data, person, gateway, out, consent }: AddOptions, terminal: Terminal): Promise<void> {
+export async function runAdd(options: AddOptions, terminal: Terminal): Promise<void> {
+  const { data, database, person, gateway, out, consent } = options;
   if (!PERSON_ID.test(person)) {
     throw new InsulaError(
       "bad-setting",
@@ -30,19 +33,21 @@ export async function runAdd({ data, person, gateway, out, consent }: AddOptions
     );
   }
   checkGatewayUrl(gateway);
-  const site = await Site.open(data, "real", systemClock);
+  const site = await Site.open(data, "real", systemClock, database);
   try {
     const hasDevice = (await listDevices(site.store, 0, person)).some(({ state }) => state === "active");
     if (out === undefined) {
       const code = await issueEnrolmentCode(site.store, person, systemClock.utcMs());
+      await auditCommand(site.store, "Made an enrolment code", person);
       terminal.log(`Run this on the device within ${CODE_LIFE_MS / MINUTE_MS} minutes. The code works once.`);
       await terminal.print(`sudo insula provision enrol --gateway ${gateway} --code ${code}\n`);
     } else {
       const { deviceId } = await site.enrol(person, gateway, (bundle) => writeBundle(out, bundle));
+      await auditCommand(site.store, "Enrolled a device", person);
       await terminal.print(`Enrolled device ${deviceId} for ${person}.\n`);
       terminal.log(`${out} holds the device's private key. Move it to the device, and pass it there with --bundle.`);
     }
-    if (consent) await site.store.transaction().execute((store) => changeConsent(store, person, giveConsent));
+    if (consent) await recordConsent(site.store, person, "given");
     if (hasDevice) terminal.log("This person's present device will stop sensing once the new one connects.");
     if (consentState((await careOf(site.store, person)).consent) !== "given")
       terminal.log("Live sensors stay closed until their consent is recorded, with insula provision consent.");
@@ -95,6 +100,7 @@ export function runRevoke({ data, undo, ...which }: RevokeOptions, terminal: Ter
     const nowMs = systemClock.utcMs();
     for (const { deviceId, personId } of choose(await listDevices(store, nowMs), which)) {
       await (undo ? undoRevocation(store, deviceId) : revokeDevice(store, deviceId, nowMs));
+      await auditCommand(store, undo ? "Let a revoked device back in" : "Revoked a device", personId);
       await terminal.print(`Device ${deviceId} of ${personId} ${undo ? "may connect again" : "is revoked"}.\n`);
     }
   });
@@ -126,17 +132,20 @@ export function runConsent(
   return withStore(data, async (store) => {
     if (!(await hasPerson(store, person)))
       throw new InsulaError("bad-setting", `${data} holds no person "${person}"`, "See insula provision list");
-    await store
-      .transaction()
-      .execute((transaction) =>
-        changeConsent(transaction, person, (known) =>
-          answer === "given" ? giveConsent(known) : withdrawConsent(known, "clinic"),
-        ),
-      );
+    await recordConsent(store, person, answer);
     await terminal.print(`The consent of ${person} is recorded as ${answer}.\n`);
     const devices = await listDevices(store, systemClock.utcMs(), person);
     if (!devices.some(({ connected }) => connected))
       terminal.log("Their device will hear of it when it next connects.");
+  });
+}
+
+function recordConsent(store: Store, person: string, answer: "given" | "withdrawn"): Promise<void> {
+  return store.transaction().execute(async (transaction) => {
+    await changeConsent(transaction, person, (known) =>
+      answer === "given" ? giveConsent(known) : withdrawConsent(known, "clinic"),
+    );
+    await auditCommand(transaction, answer === "given" ? "Consent recorded" : "Consent withdrawn", person);
   });
 }
 

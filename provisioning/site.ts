@@ -3,11 +3,15 @@ import { hostname, networkInterfaces } from "node:os";
 import { newKeyPair } from "../device/sync/keys.ts";
 import type { Gateway, GatewayOptions } from "../gateway/gateway.ts";
 import { spendCode } from "../gateway/store/codes.ts";
+import { saveDatabase } from "../gateway/store/database-url.ts";
 import { assignDevice, noteRenewal } from "../gateway/store/devices.ts";
+import { isPostgres } from "../gateway/store/engine.ts";
 import { eventsOf } from "../gateway/store/events.ts";
+import { factOf, setFact, settleFact } from "../gateway/store/facts.ts";
 import type { Population } from "../gateway/store/schema.ts";
-import { openOrCreateStore, type Store } from "../gateway/store/store.ts";
+import { hasStore, openOrCreateStore, type Store } from "../gateway/store/store.ts";
 import type { Bundle, Certified } from "../shared/bundle.ts";
+import { InsulaError } from "../shared/errors.ts";
 import type { Clock } from "../shared/time.ts";
 import { Authority, DEVICE_LIFE_MS } from "./authority.ts";
 
@@ -25,9 +29,23 @@ export class Site {
     this.#clock = clock;
   }
 
-  static async open(dataDir: string, population: Population, clock: Clock): Promise<Site> {
-    const store = await openOrCreateStore(dataDir, population);
-    return new Site(store, await Authority.openOrCreate(dataDir, clock.utcMs()), population, clock);
+  /** A folder that is given a `database` keeps to it from then on. */
+  static async open(dataDir: string, population: Population, clock: Clock, database?: string): Promise<Site> {
+    if (database === undefined && Authority.isIn(dataDir) && !hasStore(dataDir))
+      throw new InsulaError(
+        "store-conflict",
+        `${dataDir} has a gateway's authority but not its store`,
+        "Give --database if the store is in PostgreSQL, or restore a backup",
+      );
+    const store = await openOrCreateStore(dataDir, population, database);
+    try {
+      const authority = await authorityOf(store, dataDir, clock.utcMs());
+      if (database !== undefined) saveDatabase(dataDir, database);
+      return new Site(store, authority, population, clock);
+    } catch (error) {
+      await store.destroy();
+      throw error;
+    }
   }
 
   /** `deliver` runs first, so that a bundle which cannot be handed over enrols nobody. */
@@ -85,4 +103,22 @@ export class Site {
     const certifiedUntilMs = nowMs + DEVICE_LIFE_MS;
     return { certified, assignment: { id: assignmentId, deviceId, personId, startedMs: nowMs, certifiedUntilMs } };
   }
+}
+
+/** Gateways that share a database share one authority, or each would turn the others' devices away. */
+async function authorityOf(store: Store, dataDir: string, nowMs: number): Promise<Authority> {
+  if (!isPostgres(store)) {
+    const authority = await Authority.openOrCreate(dataDir, nowMs);
+    await setFact(store, "authority", authority.certificatePem);
+    return authority;
+  }
+  if (!(await factOf(store, "authority")) || Authority.isIn(dataDir)) {
+    const authority = await Authority.openOrCreate(dataDir, nowMs);
+    if ((await settleFact(store, "authority", authority.certificatePem)) === authority.certificatePem) return authority;
+  }
+  throw new InsulaError(
+    "store-conflict",
+    `That database belongs to a gateway whose authority is not in ${dataDir}`,
+    "To share it, start from a copy of that gateway's data folder",
+  );
 }

@@ -1,4 +1,5 @@
 // Changing what is known of a person, and what is asked of their device.
+
 import { z } from "zod";
 import { carePlanSchema } from "../../shared/care-plan.ts";
 import { giveConsent, withdrawConsent } from "../../shared/consent.ts";
@@ -9,7 +10,16 @@ import { bringUpToDate } from "../insight/assess.ts";
 import { findAccount } from "../store/accounts.ts";
 import { addEntry, deleteEntry } from "../store/entries.ts";
 import { erasePerson } from "../store/erase.ts";
-import { addPerson, assignClinicians, careOf, changeCarePlan, changeConsent, renamePerson } from "../store/people.ts";
+import { withPerson } from "../store/locks.ts";
+import {
+  addPerson,
+  assignClinicians,
+  careOf,
+  changeCarePlan,
+  changeConsent,
+  markDue,
+  renamePerson,
+} from "../store/people.ts";
 import type { Store } from "../store/store.ts";
 import { type Api, type Context, done, nameSchema, personParams, Refusal } from "./context.ts";
 
@@ -24,9 +34,8 @@ const entrySchema = z.discriminatedUnion("kind", [
 export function addCareRoutes(api: Api, { store, clock }: Context): void {
   /** The roster and the alerts follow at once. */
   async function change<Result>(personId: string, work: (transaction: Store) => Promise<Result>): Promise<Result> {
-    const result = await store.transaction().execute(async (transaction) => {
-      // Writing first takes the lock, so that what is then read still holds at the commit.
-      await transaction.updateTable("standings").set({ assessedMs: 0 }).where("personId", "=", personId).execute();
+    const result = await withPerson(store, personId, async (transaction) => {
+      await markDue(transaction, personId);
       return work(transaction);
     });
     await bringUpToDate(store, personId, clock.utcMs());

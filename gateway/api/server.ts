@@ -8,6 +8,7 @@ import fastify, { type FastifyError, type FastifyInstance } from "fastify";
 import { validatorCompiler } from "fastify-type-provider-zod";
 import type { Credentials } from "../../shared/bundle.ts";
 import { InsulaError, messageOf } from "../../shared/errors.ts";
+import { populationOf } from "../store/store.ts";
 import { addAccountRoutes } from "./accounts.ts";
 import { addAlertRoutes } from "./alerts.ts";
 import { addCareRoutes } from "./care.ts";
@@ -76,7 +77,12 @@ export async function createServer(context: Context, credentials?: Credentials):
     root: dirname(createRequire(import.meta.url).resolve("#dashboard/index.html")),
     wildcard: false,
   });
-  app.get("/healthz", async () => ({ ready: true }));
+  app.get("/healthz", (_, reply) =>
+    populationOf(context.store).then(
+      () => ({ ready: true }),
+      () => reply.code(503).send({ ready: false }),
+    ),
+  );
   addSignInRoutes(app as Api, context);
   await app.register(
     async (api: Api) => {

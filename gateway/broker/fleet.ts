@@ -55,10 +55,8 @@ export class Fleet {
     const hello = parseJson(helloSchema, payload.toString());
     if (!hello) throw new Error("not a hello");
     const nowMs = this.#clock.utcMs();
-    await this.#store.transaction().execute(async (transaction) => {
-      await replaceEarlierDevices(transaction, deviceId, nowMs);
-      await noteContact(transaction, [deviceId], nowMs, true);
-    });
+    await replaceEarlierDevices(this.#store, deviceId, nowMs);
+    await noteContact(this.#store, [deviceId], nowMs, true);
     for (const row of await standingRows(this.#store, [deviceId])) {
       const [newest] = hello.wantsCheckpoint ? await eventsOf(this.#store, row.personId, "checkpoint", 1) : [];
       await this.#tell(row, newest?.body);

@@ -41,6 +41,7 @@ export function alertsOf(store: Store, personId: string): Promise<Alert[]> {
     .where("personId", "=", personId)
     .orderBy("raisedMs", "desc")
     .orderBy("kind", "desc")
+    .orderBy("key")
     .execute();
 }
 

@@ -1,12 +1,14 @@
 import { setImmediate } from "node:timers/promises";
 import { range } from "d3-array";
 import { consentState } from "../../shared/consent.ts";
-import { dayOf } from "../../shared/days.ts";
+import { dayOf, dayStartMs } from "../../shared/days.ts";
 import { roundOrNull } from "../../shared/numbers.ts";
 import { DAY_MS, MINUTE_MS } from "../../shared/time.ts";
 import type { RosterRow } from "../../shared/views.ts";
 import { joinSpans, type Span } from "../store/arrivals.ts";
 import { entriesOf } from "../store/entries.ts";
+import { withPerson } from "../store/locks.ts";
+import { markDue } from "../store/people.ts";
 import { populationOf, type Store } from "../store/store.ts";
 import { judgeAgreement } from "./agreement.ts";
 import { alertsOf, isOpen, raiseAlerts } from "./alerts.ts";
@@ -16,13 +18,15 @@ import { weighNeed } from "./need.ts";
 import { lastScore, questionnairesOf } from "./questionnaires.ts";
 import { daysOf, retotal } from "./totals.ts";
 
+/** Time alone makes a form overdue, or a certificate old. */
+export const REASSESS_MS = 30 * MINUTE_MS;
 const CURVE_DAYS = 42;
 /** At most a few days of minutes, so that a long backlog holds nobody else up. */
 const ARRIVALS_AT_ONCE = 16;
 
 /** Takes some of a person's arrivals into their totals, and answers whether more wait. */
 export function takeArrivals(store: Store, personId: string): Promise<boolean> {
-  return store.transaction().execute(async (transaction) => {
+  return withPerson(store, personId, async (transaction) => {
     const oldest = transaction
       .selectFrom("arrivals")
       .select("id")
@@ -39,8 +43,7 @@ export function takeArrivals(store: Store, personId: string): Promise<boolean> {
     );
     for (const span of joinSpans(spans)) await retotal(transaction, personId, span);
     // If the process ends before the person is assessed, the next one finds them due.
-    if (taken.length > 0)
-      await transaction.updateTable("standings").set({ assessedMs: 0 }).where("personId", "=", personId).execute();
+    if (taken.length > 0) await markDue(transaction, personId);
     return taken.length === ARRIVALS_AT_ONCE;
   });
 }
@@ -56,16 +59,16 @@ export async function bringUpToDate(store: Store, personId: string, nowMs: numbe
 
 /** Raises the alerts that are due, and writes the person's standing. */
 export function assess(store: Store, personId: string, nowMs: number): Promise<void> {
-  return store.transaction().execute(async (transaction) => {
-    // Writing first takes the lock, so that two gateways assess one person in turn.
-    await transaction.deleteFrom("standings").where("personId", "=", personId).execute();
-    const standing = await workOutStanding(transaction, personId, nowMs);
-    if (standing)
-      await transaction
-        .insertInto("standings")
-        .values(standing)
-        .onConflict((row) => row.doNothing())
-        .execute();
+  return withPerson(store, personId, async (transaction) => {
+    const found = await workOutStanding(transaction, personId, nowMs);
+    if (!found) return;
+    const { dueMs, ...standing } = found;
+    await transaction
+      .insertInto("standings")
+      .values({ personId, ...standing })
+      .onConflict((row) => row.column("personId").doUpdateSet(standing))
+      .execute();
+    await transaction.updateTable("people").set({ dueMs }).where("id", "=", personId).execute();
   });
 }
 
@@ -79,7 +82,7 @@ async function workOutStanding(store: Store, personId: string, nowMs: number) {
   const entries = await entriesOf(store, personId);
   const questionnaires = await questionnairesOf(store, personId, entries);
   const facts = { personId, simulated, days, heardMs: person.heardMs, withdrawn: consent === "withdrawn" };
-  const { equipment, latest, silentSinceMs } = await inspectEquipment(store, facts, nowMs);
+  const { equipment, latest, silentSinceMs, changesAtMs } = await inspectEquipment(store, facts, nowMs);
 
   const lastDay = days.at(-1);
   const zone = lastDay?.zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -145,10 +148,9 @@ async function workOutStanding(store: Store, personId: string, nowMs: number) {
       ? 3
       : Number(equipment.heardMs === null);
   return {
-    personId,
     need: weight,
     trouble,
-    assessedMs: nowMs,
+    dueMs: Math.min(changesAtMs, nowMs + REASSESS_MS, dayStartMs(today + 1, zone)),
     row: JSON.stringify(row),
     equipment: JSON.stringify(equipment),
   };

@@ -46,6 +46,7 @@ export async function inspectEquipment(
     .where("personId", "=", personId)
     .where("startMs", "<=", nowMs + HOUR_MS)
     .orderBy("startMs", "desc")
+    .orderBy("recordId", "desc")
     .limit(JUDGED_SUMMARIES)
     .execute();
   const { unreadable } = await store
@@ -108,7 +109,10 @@ export async function inspectEquipment(
       certifiedUntilMs,
     })),
   };
-  return { equipment, latest, silentSinceMs: isSilent ? heardMs : null };
+  const turnsMs = [(latest?.startMs ?? 0) + MEASURING_WITHIN_MS, (heardMs ?? 0) + SILENT_AFTER_MS];
+  // When time alone will next change what is said here.
+  const changesAtMs = Math.min(...turnsMs.filter((ms) => ms > nowMs));
+  return { equipment, latest, silentSinceMs: isSilent ? heardMs : null, changesAtMs };
 }
 
 function healthTroubles({ sensors, underVoltage, throttled, freeDiskMb }: Health): (string | false | null)[] {

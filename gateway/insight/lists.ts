@@ -68,16 +68,19 @@ async function standings<Row>(
   const unassessed = peopleInSight(store, sight)
     .leftJoin("standings", "personId", "id")
     .select("id")
+    .where("dueMs", "=", 0)
     .where("personId", "is", null);
   for (const { id } of await unassessed.execute()) await takeArrivals(store, id).then(() => assess(store, id, nowMs));
 
   const { search, inTrouble, offset, limit } = wanted;
-  const pattern = `%${search?.replace(/[\\%_]/g, "\\$&")}%`;
+  // As far as the store's own lower() goes.
+  const lowered = search?.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+  const pattern = `%${lowered?.replace(/[\\%_]/g, "\\$&")}%`;
   // A technician must not learn names by searching for them.
   const searched = column === "row" ? sql`people.id || ' ' || coalesce(people.name, '')` : sql`people.id`;
   const matching = peopleInSight(store, sight)
     .innerJoin("standings", "personId", "id")
-    .$if(Boolean(search), (query) => query.where(sql<boolean>`lower(${searched}) like lower(${pattern}) escape '\\'`))
+    .$if(Boolean(search), (query) => query.where(sql<boolean>`lower(${searched}) like ${pattern} escape '\\'`))
     .$if(Boolean(inTrouble), (query) => query.where("trouble", ">", 1));
   const order = await matching
     .select("id")

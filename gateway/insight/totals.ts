@@ -31,7 +31,8 @@ export function summariesIn(store: Store, personId: string, [fromMs, toMs]: Span
     .where("personId", "=", personId)
     .where("startMs", ">=", fromMs)
     .where("startMs", "<", toMs)
-    .orderBy("startMs");
+    .orderBy("startMs")
+    .orderBy("recordId");
 }
 
 export async function reportsIn(store: Store, personId: string, [fromMs, toMs]: Span) {
@@ -91,6 +92,7 @@ export function hoursOfDays(store: Store, personId: string, firstDay: number, la
     .where("hour", ">=", 24 * firstDay)
     .where("hour", "<", 24 * (lastDay + 1))
     .orderBy("startMs")
+    .orderBy("hour")
     .execute();
 }
 

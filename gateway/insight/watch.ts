@@ -3,13 +3,13 @@ import { messageOf } from "../../shared/errors.ts";
 import type { Log } from "../../shared/terminal.ts";
 import { type Clock, MINUTE_MS } from "../../shared/time.ts";
 import type { Store } from "../store/store.ts";
-import { assess, takeArrivals } from "./assess.ts";
+import { assess, REASSESS_MS, takeArrivals } from "./assess.ts";
 import { sendWebhooks } from "./webhook.ts";
 
 /** While devices send backlogs, the watch takes about a sixth of the time and ingest the rest. */
 const [WORK_MS, REST_MS] = [100, 500];
-/** Time alone makes a device silent or a form overdue. */
-const REASSESS_MS = 2 * MINUTE_MS;
+/** More than any gateway gets through in one spell of work. */
+const DUE_AT_ONCE = 2000;
 
 /** Raises alerts and keeps the roster current, whether or not anyone is looking. */
 export function startWatch(store: Store, clock: Clock, log: Log): { stop(): Promise<void> } {
@@ -81,18 +81,13 @@ function withNews(store: Store) {
     .execute();
 }
 
+/** Those due too far ahead were assessed before the clock was set back. */
 function due(store: Store, nowMs: number) {
   return store
     .selectFrom("people")
-    .leftJoin("standings", "personId", "id")
     .select("id")
-    .where((eb) =>
-      eb.or([
-        eb("assessedMs", "is", null),
-        eb("assessedMs", "<=", nowMs - REASSESS_MS),
-        eb("assessedMs", ">", nowMs + REASSESS_MS),
-      ]),
-    )
-    .orderBy("assessedMs")
+    .where((eb) => eb.or([eb("dueMs", "<=", nowMs), eb("dueMs", ">", nowMs + REASSESS_MS + 2 * MINUTE_MS)]))
+    .orderBy("dueMs")
+    .limit(DUE_AT_ONCE)
     .execute();
 }

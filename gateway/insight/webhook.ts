@@ -1,9 +1,11 @@
 // Tells another system that there is an alert, and nothing else: not whose, and not of what kind.
 // The headers and signature are those of the Standard Webhooks specification.
+
 import { createHmac, randomBytes } from "node:crypto";
 import { messageOf } from "../../shared/errors.ts";
 import { type Clock, HOUR_MS, SECOND_MS } from "../../shared/time.ts";
 import type { Webhook } from "../../shared/views.ts";
+import { inTurn } from "../store/locks.ts";
 import type { Store } from "../store/store.ts";
 
 const SECRET_PREFIX = "whsec_";
@@ -13,7 +15,7 @@ const RETRY = { firstMs: 15 * SECOND_MS, longestMs: HOUR_MS };
 /** Returns the new secret. Only alerts raised from now on are sent. */
 export async function setWebhook(store: Store, url: string): Promise<string> {
   const secret = SECRET_PREFIX + randomBytes(32).toString("base64");
-  await store.transaction().execute(async (transaction) => {
+  await inTurn(store, async (transaction) => {
     const { numDeletedRows } = await transaction.deleteFrom("webhook").executeTakeFirst();
     if (numDeletedRows === 0n) await transaction.updateTable("alerts").set({ webhookDueMs: null }).execute();
     await transaction.insertInto("webhook").values({ name: "alerts", url, secret, problem: null }).execute();

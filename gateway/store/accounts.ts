@@ -2,6 +2,7 @@ import { scrypt, timingSafeEqual } from "node:crypto";
 import type { Role } from "../../shared/access.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
 import type { Account } from "../../shared/views.ts";
+import { inTurn } from "./locks.ts";
 import { digest, secret } from "./secrets.ts";
 import type { Store } from "./store.ts";
 
@@ -61,7 +62,7 @@ export async function tryPassword(
 ): Promise<"right" | "wrong" | "locked"> {
   const nameHash = digest(name);
   // Counted before the slow hash, so that guesses made all at once count too.
-  const isLocked = await store.transaction().execute(async (transaction) => {
+  const isLocked = await inTurn(store, async (transaction) => {
     await transaction
       .deleteFrom("signInAttempts")
       .where("atMs", "<=", nowMs - ATTEMPTS_PER_NAME.withinMs)

@@ -1,5 +1,7 @@
+import type { UpdateQueryBuilder, UpdateResult } from "kysely";
 import { SECOND_MS } from "../../shared/time.ts";
-import { addPerson } from "./people.ts";
+import { withPerson } from "./locks.ts";
+import { addPerson, lockedDevices, markDue, noteChange } from "./people.ts";
 import type { Tables } from "./schema.ts";
 import type { Store } from "./store.ts";
 
@@ -16,6 +18,7 @@ export type DeviceListing = Tables["assignments"] & { state: "active" | "replace
 /** Adds the person if they are new. */
 export async function assignDevice(transaction: Store, assignment: NewAssignment): Promise<void> {
   await addPerson(transaction, assignment.personId, assignment.startedMs);
+  await markDue(transaction, assignment.personId);
   await transaction.insertInto("assignments").values(assignment).execute();
 }
 
@@ -23,25 +26,35 @@ export async function assignDevice(transaction: Store, assignment: NewAssignment
  * A device takes over at its first contact, not when it is enrolled, since a bundle may spend days in the post.
  * The person's earlier devices then stop sensing, but may still deliver what they hold.
  */
-export async function replaceEarlierDevices(transaction: Store, deviceId: string, nowMs: number): Promise<void> {
-  const newcomer = await assignmentOf(transaction, deviceId);
-  if (!newcomer || newcomer.replacedMs !== null) return;
-  await transaction
-    .updateTable("assignments")
-    .set({ replacedMs: nowMs })
-    .where("personId", "=", newcomer.personId)
-    .where("deviceId", "!=", deviceId)
-    .where("startedMs", "<=", newcomer.startedMs)
-    .where("replacedMs", "is", null)
-    .execute();
+export async function replaceEarlierDevices(store: Store, deviceId: string, nowMs: number): Promise<void> {
+  const earlier = (within: Store) =>
+    within
+      .selectFrom("assignments as newcomer")
+      .innerJoin("assignments as earlier", "earlier.personId", "newcomer.personId")
+      .where("newcomer.deviceId", "=", deviceId)
+      .where("newcomer.revokedMs", "is", null)
+      .where("newcomer.replacedMs", "is", null)
+      .where("earlier.deviceId", "!=", deviceId)
+      .whereRef("earlier.startedMs", "<=", "newcomer.startedMs")
+      .where("earlier.replacedMs", "is", null);
+  const found = await earlier(store).select("earlier.personId").executeTakeFirst();
+  if (!found) return;
+  await withPerson(store, found.personId, async (transaction) => {
+    await noteChange(transaction, found.personId);
+    await transaction
+      .updateTable("assignments")
+      .set({ replacedMs: nowMs })
+      .where("id", "in", earlier(transaction).select("earlier.id"))
+      .execute();
+  });
 }
 
 export async function noteRenewal(store: Store, deviceId: string, certifiedUntilMs: number): Promise<void> {
   await store.updateTable("assignments").set({ certifiedUntilMs }).where("deviceId", "=", deviceId).execute();
 }
 
-export async function undoRevocation(store: Store, deviceId: string): Promise<void> {
-  await store.updateTable("assignments").set({ revokedMs: null }).where("deviceId", "=", deviceId).execute();
+export function undoRevocation(store: Store, deviceId: string): Promise<void> {
+  return changeDevice(store, deviceId, (device) => device.set({ revokedMs: null }));
 }
 
 /** Undefined for a device that was never enrolled or is revoked. */
@@ -62,6 +75,7 @@ export async function listDevices(store: Store, nowMs: number, personId?: string
     .$if(personId !== undefined, (query) => query.where("personId", "=", personId ?? ""))
     .orderBy("personId")
     .orderBy("startedMs")
+    .orderBy("id")
     .execute();
   return rows.map((row) => ({
     ...row,
@@ -71,13 +85,25 @@ export async function listDevices(store: Store, nowMs: number, personId?: string
 }
 
 /** A running gateway cuts the device's connection within a second or so. */
-export async function revokeDevice(store: Store, deviceId: string, nowMs: number): Promise<void> {
-  await store
-    .updateTable("assignments")
-    .set({ revokedMs: nowMs, connectedUntilMs: null })
+export function revokeDevice(store: Store, deviceId: string, nowMs: number): Promise<void> {
+  return changeDevice(store, deviceId, (device) =>
+    device.set({ revokedMs: nowMs, connectedUntilMs: null }).where("revokedMs", "is", null),
+  );
+}
+
+type Update = UpdateQueryBuilder<Tables, "assignments", "assignments", UpdateResult>;
+
+async function changeDevice(store: Store, deviceId: string, change: (device: Update) => Update): Promise<void> {
+  const owner = await store
+    .selectFrom("assignments")
+    .select("personId")
     .where("deviceId", "=", deviceId)
-    .where("revokedMs", "is", null)
-    .execute();
+    .executeTakeFirst();
+  if (!owner) return;
+  await withPerson(store, owner.personId, async (transaction) => {
+    await noteChange(transaction, owner.personId);
+    await change(transaction.updateTable("assignments").where("deviceId", "=", deviceId)).execute();
+  });
 }
 
 /** "Connected" is a lease that runs out, so that a gateway which is killed leaves no device looking connected. */
@@ -86,7 +112,7 @@ export async function noteContact(store: Store, deviceIds: string[], nowMs: numb
   await store
     .updateTable("assignments")
     .set({ lastContactMs: nowMs, connectedUntilMs: connected ? nowMs + 2 * CONTACT_EVERY_MS : null })
-    .where("deviceId", "in", deviceIds)
+    .where("deviceId", "in", lockedDevices(store).where("deviceId", "in", deviceIds))
     .where("revokedMs", "is", null)
     .execute();
 }

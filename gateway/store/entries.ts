@@ -34,6 +34,7 @@ export async function entriesOf(store: Store, personId: string): Promise<Entry[]
     .select(["id", "atMs", "author", "json"])
     .where("personId", "=", personId)
     .orderBy("atMs", "desc")
+    .orderBy("id")
     .execute();
   return rows.map(({ json, ...entry }) => ({ ...entry, ...JSON.parse(json) }));
 }

@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { type Kysely, sql } from "kysely";
+import type { Kysely } from "kysely";
 import { InsulaError, messageOf } from "../../shared/errors.ts";
 import type { AuditEntry } from "../../shared/views.ts";
 import { audit } from "./audit.ts";
+import { lockPeople } from "./locks.ts";
+import { scrub } from "./scrub.ts";
 import type { Store } from "./store.ts";
 
 /**
@@ -20,6 +22,7 @@ export async function erasePerson(
     ({ name }) => name !== "assignments" && name !== "audit",
   );
   await store.transaction().execute(async (transaction) => {
+    await lockPeople(transaction, [personId]);
     await audit(transaction, { ...by, action: "Erased the person", personId });
     const theirs = transaction.selectFrom("assignments").where("personId", "=", personId);
     const assignments = await theirs.selectAll().execute();
@@ -46,11 +49,4 @@ export async function erasePerson(
       "Mend that, then add any person and erase them, which cleans the files again",
     );
   });
-}
-
-/** Deleted rows are overwritten, but copies remain in the log and in pages that they once moved through. */
-async function scrub(store: Store): Promise<void> {
-  await sql`vacuum`.execute(store);
-  const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(store);
-  if (rows[0].busy) throw new Error("another program is reading the store");
 }

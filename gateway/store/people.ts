@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { type CarePlan, DEFAULT_CARE_PLAN } from "../../shared/care-plan.ts";
 import { type Consent, NOT_ASKED } from "../../shared/consent.ts";
+import { systemClock } from "../../shared/time.ts";
+import { lockingRows, lockPeople } from "./locks.ts";
 import type { Tables } from "./schema.ts";
 import type { Store } from "./store.ts";
 
@@ -35,14 +37,41 @@ export async function careOf(store: Store, id: string): Promise<{ plan: CarePlan
 
 /** Call in a transaction. A connected device hears of it within a second or so. */
 export async function changeConsent(store: Store, id: string, change: (consent: Consent) => Consent): Promise<void> {
+  await lockPeople(store, [id]);
   const consent = JSON.stringify(change((await careOf(store, id)).consent));
   await store.updateTable("people").set({ consent }).where("id", "=", id).execute();
+  await noteChange(store, id);
 }
 
 /** Call in a transaction. A connected device hears of it within a second or so. */
 export async function changeCarePlan(store: Store, id: string, plan: Omit<CarePlan, "revision">): Promise<void> {
+  await lockPeople(store, [id]);
   const carePlan = JSON.stringify({ ...plan, revision: (await careOf(store, id)).plan.revision + 1 });
   await store.updateTable("people").set({ carePlan }).where("id", "=", id).execute();
+  await noteChange(store, id);
+}
+
+export async function markDue(store: Store, id: string): Promise<void> {
+  await store.updateTable("people").set({ dueMs: 0 }).where("id", "=", id).execute();
+}
+
+/** Lets the watch, and whichever gateway has the person's devices, find the change without reading everyone. */
+export async function noteChange(transaction: Store, id: string): Promise<void> {
+  await markDue(transaction, id);
+  await transaction
+    .updateTable("assignments")
+    .set({ changedMs: systemClock.utcMs() })
+    .where("deviceId", "in", lockedDevices(transaction).where("personId", "=", id))
+    .execute();
+}
+
+/** Locks them in one order, so that two gateways cannot each wait for the other. */
+export function lockedDevices(store: Store) {
+  return store
+    .selectFrom("assignments")
+    .select("deviceId")
+    .orderBy("deviceId")
+    .$call(lockingRows(store, "forNoKeyUpdate"));
 }
 
 export async function renamePerson(store: Store, id: string, name: string | null): Promise<void> {

@@ -10,7 +10,8 @@ type Flag = number;
 export type Population = "real" | "simulated";
 
 export interface Tables {
-  facts: { name: "population"; value: Population };
+  /** `authority` is its certificate. `brokers` are an outside broker's addresses, parted by commas. */
+  facts: { name: "population" | "authority" | "brokers"; value: string };
   /** The care plan and the consent are JSON. */
   people: {
     id: string;
@@ -20,6 +21,8 @@ export interface Tables {
     addedMs: number;
     /** When a record of theirs last arrived. */
     heardMs: number | null;
+    /** When their standing must next be worked out; 0 once it is out of date. */
+    dueMs: Generated<number>;
     carePlan: string;
     consent: string;
   };
@@ -34,6 +37,8 @@ export interface Tables {
     revokedMs: number | null;
     lastContactMs: number | null;
     connectedUntilMs: number | null;
+    /** When there was last something to tell the device. */
+    changedMs: number | null;
   };
   enrolmentCodes: { personId: string; code: string; expiresMs: number };
   /** The envelope of every record, whatever its kind. */
@@ -96,5 +101,5 @@ export interface Tables {
     totals: string;
   };
   /** Each person's rows in the roster and the list of devices, as JSON, with their places. */
-  standings: { personId: string; need: number; trouble: number; assessedMs: number; row: string; equipment: string };
+  standings: { personId: string; need: number; trouble: number; row: string; equipment: string };
 }

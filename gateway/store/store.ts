@@ -1,9 +1,11 @@
 import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import Database from "better-sqlite3";
-import { Kysely, Migrator, SqliteAdapter, SqliteDialect } from "kysely";
-import { InsulaError, messageOf, systemCodeOf } from "../../shared/errors.ts";
+import { Kysely, Migrator, SqliteAdapter, SqliteDialect, sql } from "kysely";
+import { InsulaError, messageOf, reasonOf, systemCodeOf } from "../../shared/errors.ts";
+import { nameOfDatabase, savedDatabase, urlPath } from "./database-url.ts";
+import { factOf, settleFact } from "./facts.ts";
 import { MIGRATIONS } from "./migrations/all.ts";
 import { quickDriver } from "./quick-driver.ts";
 import type { Population, Tables } from "./schema.ts";
@@ -17,15 +19,13 @@ class AtomicMigrationDialect extends SqliteDialect {
   }
 }
 
-/** Opens the store in `dataDir`, making it on first use. A store holds real people or simulated ones, for good. */
-export async function openOrCreateStore(dataDir: string, population: Population): Promise<Store> {
-  const store = await connect(dataDir);
-  await store
-    .insertInto("facts")
-    .values({ name: "population", value: population })
-    .onConflict((row) => row.doNothing())
-    .execute();
-  const held = await populationOf(store);
+export const sqlitePath = (dataDir: string) => join(dataDir, "gateway.db");
+export const hasStore = (dataDir: string) => existsSync(urlPath(dataDir)) || existsSync(sqlitePath(dataDir));
+
+/** Opens the store of `dataDir`, making it on first use. A store holds real people or simulated ones, for good. */
+export async function openOrCreateStore(dataDir: string, population: Population, database?: string): Promise<Store> {
+  const store = await connect(dataDir, database);
+  const held = await settleFact(store, "population", population);
   if (held === population) return store;
   await store.destroy();
   throw new InsulaError(
@@ -36,7 +36,7 @@ export async function openOrCreateStore(dataDir: string, population: Population)
 }
 
 export async function openStore(dataDir: string): Promise<Store> {
-  if (!existsSync(storePath(dataDir))) {
+  if (!hasStore(dataDir)) {
     throw new InsulaError(
       "bad-setting",
       `${dataDir} holds no gateway store`,
@@ -47,19 +47,34 @@ export async function openStore(dataDir: string): Promise<Store> {
 }
 
 export async function populationOf(store: Store): Promise<Population> {
-  return (await store.selectFrom("facts").select("value").where("name", "=", "population").executeTakeFirstOrThrow())
-    .value;
+  return (await factOf(store, "population")) as Population;
 }
 
-function storePath(dataDir: string): string {
-  return join(dataDir, "gateway.db");
+/** A folder that has had a store is never given an empty one in its place. */
+async function connect(dataDir: string, offered?: string): Promise<Store> {
+  const saved = savedDatabase(dataDir);
+  const url = offered ?? saved;
+  if (url === undefined) return openSqlite(sqlitePath(dataDir));
+  if (saved === undefined && existsSync(sqlitePath(dataDir)))
+    throw new InsulaError(
+      "store-conflict",
+      `${dataDir} keeps its store in SQLite, and --database would leave that behind`,
+      "Move it first with insula move-store",
+    );
+  const store = await openPostgres(url);
+  if (saved === undefined || (await populationOf(store))) return store;
+  await store.destroy();
+  throw new InsulaError(
+    "store-conflict",
+    `${nameOfDatabase(url)} is empty, so it is not the store of ${dataDir}`,
+    "Give --database the right address, or restore the database",
+  );
 }
 
-async function connect(dataDir: string): Promise<Store> {
-  const path = storePath(dataDir);
+export async function openSqlite(path: string): Promise<Store> {
   let database: Database.Database;
   try {
-    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
     database = new Database(path, { timeout: 15_000 });
     database.pragma("journal_mode = WAL");
@@ -73,7 +88,31 @@ async function connect(dataDir: string): Promise<Store> {
   // A receipt follows each commit, so a commit must outlast a power cut.
   database.pragma("synchronous = FULL");
   database.pragma("secure_delete = ON");
-  const store = new Kysely<Tables>({ dialect: new AtomicMigrationDialect({ database: quickDriver(database) }) });
+  return migrated(new Kysely({ dialect: new AtomicMigrationDialect({ database: quickDriver(database) }) }), path);
+}
+
+export async function openPostgres(url: string): Promise<Store> {
+  const name = nameOfDatabase(url);
+  const { postgresDialect } = await import("./postgres.ts");
+  let store: Store | undefined;
+  try {
+    store = new Kysely<Tables>({ dialect: postgresDialect(url) });
+    const { rows } = await sql<{ encoding: string }>`select getdatabaseencoding() as encoding`.execute(store);
+    if (rows[0].encoding !== "UTF8") throw new Error(`its encoding is ${rows[0].encoding}`);
+    const tables = (await store.introspection.getTables()).map((table) => table.name);
+    if (tables.length > 0 && !tables.includes("enrolmentCodes")) throw new Error("it holds another program's tables");
+  } catch (error) {
+    await store?.destroy();
+    throw new InsulaError(
+      "unreachable",
+      `The database ${name} cannot be used (${reasonOf(error)})`,
+      "Check that it runs, is UTF8 and Insula's alone, and that --database has the right address, user and password",
+    );
+  }
+  return migrated(store, name);
+}
+
+async function migrated(store: Store, name: string): Promise<Store> {
   const migrator = new Migrator({ db: store, provider: { getMigrations: async () => MIGRATIONS } });
   let { error } = await migrator.migrateToLatest();
   // A gateway and a provisioning may both be the first to start. The loser finds the work done.
@@ -85,7 +124,7 @@ async function connect(dataDir: string): Promise<Store> {
   await store.destroy();
   throw new InsulaError(
     "store-conflict",
-    `${path} cannot be brought up to date (${messageOf(error)})`,
-    "If a newer Insula wrote it, upgrade this one",
+    `${name} cannot be brought up to date (${messageOf(error)})`,
+    "If a newer Insula wrote it, upgrade this one; otherwise check that this user may make tables in it",
   );
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Terminal } from "../../shared/terminal.ts";
-import { data, filled, port } from "./options.ts";
+import { data, database, filled, port } from "./options.ts";
 
 export function addGatewayCommands(program: Command, terminal: Terminal): void {
   program
@@ -13,6 +13,7 @@ export function addGatewayCommands(program: Command, terminal: Terminal): void {
     .command("gateway")
     .description("Take in summaries from devices and serve the dashboard. The first start sets itself up.")
     .addOption(data("gateway"))
+    .addOption(database())
     .option("--host <H>", "the address to listen on; beyond loopback the dashboard uses HTTPS", filled, "127.0.0.1")
     .option("--http-port <N>", "the dashboard's port", port, 8080)
     .option("--mqtt-port <N>", "the devices' port", port, 8883)

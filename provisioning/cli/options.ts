@@ -18,6 +18,12 @@ export function filled(text: string): string {
 export const port = within(0, 65535, "whole number");
 export const data = (whose: string) =>
   new Option("--data <DIR>", `the ${whose}'s data folder`).argParser(filled).makeOptionMandatory();
+/** It has no parser, whose complaint would quote the password. */
+export const database = () =>
+  new Option(
+    "--database <URL>",
+    "keep the store in PostgreSQL, at postgres://USER@HOST/NAME; the folder remembers it",
+  ).env("INSULA_DATABASE");
 export const serviceData = () =>
   new Option("--data <DIR>", "the device's data folder").argParser(filled).default(serviceDataDir("device"));
 export const rate = () =>

@@ -1,7 +1,7 @@
 import { Argument, type Command, Option } from "commander";
 import type { Terminal } from "../../shared/terminal.ts";
 import { ROLES } from "../services.ts";
-import { data, filled, serviceData } from "./options.ts";
+import { data, database, filled, serviceData } from "./options.ts";
 
 export function addProvisionCommands(program: Command, terminal: Terminal): void {
   const provision = program
@@ -13,6 +13,7 @@ export function addProvisionCommands(program: Command, terminal: Terminal): void
     .command("add")
     .description("On the gateway: make a one-time code, or a bundle, that enrols a device for a person.")
     .addOption(data("gateway"))
+    .addOption(database())
     .requiredOption("--person <ID>", "the person's study code; a new one adds the person")
     .requiredOption("--gateway <URL>", "where the device will find the gateway, as mqtts://HOST:PORT")
     .option("--out <BUNDLE>", "write a bundle, which holds the device's private key, in place of a code", filled)

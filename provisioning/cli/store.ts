@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { TABLE_NAMES } from "../../gateway/export/dictionary.ts";
 import { ROLES as ACCOUNT_ROLES, SCOPE_NAMES } from "../../shared/access.ts";
 import type { Terminal } from "../../shared/terminal.ts";
-import { data, filled, within } from "./options.ts";
+import { data, database, filled, within } from "./options.ts";
 
 export function addStoreCommands(program: Command, terminal: Terminal): void {
   program
@@ -34,4 +34,11 @@ export function addStoreCommands(program: Command, terminal: Terminal): void {
     .addOption(new Option("--table <TABLE>", "which CSV table; summaries when left out").choices(TABLE_NAMES))
     .option("--person <ID>", "only this person")
     .action(async (options) => (await import("../../gateway/commands.ts")).runExport(options, terminal));
+
+  program
+    .command("move-store")
+    .description("Move a stopped gateway's SQLite store into an empty PostgreSQL database, and check every row.")
+    .addOption(data("gateway"))
+    .addOption(database().makeOptionMandatory())
+    .action(async (options) => (await import("../../gateway/commands.ts")).runMoveStore(options, terminal));
 }

@@ -1,10 +1,9 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { ingest } from "../../gateway/ingest/ingest.ts";
 import { consentState } from "../../shared/consent.ts";
 import { HOUR_MS } from "../../shared/time.ts";
 import { minutesFrom, phq9, runningClinic, said } from "../support/clinic.ts";
+import { engine, storedBytes } from "../support/engine.ts";
 import { connectAs, runningDevice, START_MS } from "../support/site.ts";
 
 const PATIENT = { timeout: 20_000 };
@@ -68,12 +67,12 @@ test("erasure leaves no row and no byte of a person, spares the others, and ends
   const bundle = clinic.bundles.get(person);
   const heartRate = Buffer.alloc(8);
   heartRate.writeDoubleBE(93.7);
-  const traces = () => {
-    const files = readdirSync(clinic.dataDir).filter((name) => name.startsWith("gateway.db"));
-    const bytes = Buffer.concat(files.map((name) => readFileSync(join(clinic.dataDir, name))));
+  if (engine.postgres) heartRate.reverse();
+  const traces = async () => {
+    const bytes = await storedBytes(clinic);
     return [person, code, bundle.deviceId, bundle.assignmentId, heartRate].filter((trace) => bytes.includes(trace));
   };
-  expect(traces()).toHaveLength(5);
+  expect(await traces()).toHaveLength(5);
 
   expect((await admin.delete(`/people/${person}`, { confirm: "kept" })).status).toBe(400);
   expect((await clinic.clinician.delete(`/people/${person}`, { confirm: person })).status).toBe(403);
@@ -84,5 +83,5 @@ test("erasure leaves no row and no byte of a person, spares the others, and ends
   expect((await admin.read("/audit")).find(({ action }) => action === "Erased the person").personId).toMatch(
     /^erased-/,
   );
-  expect(traces()).toEqual([]);
+  expect(await traces()).toEqual([]);
 });

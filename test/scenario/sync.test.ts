@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { cpSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { range } from "d3-array";
-import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { topics } from "../../shared/topics.ts";
+import { breakTable } from "../support/engine.ts";
 import { tempFolder } from "../support/files.ts";
 import { minuteAt } from "../support/signals.ts";
 import { connectAs, runningDevice, runningSite, SPELL, START_MS } from "../support/site.ts";
@@ -68,15 +68,13 @@ test("when a receipt is lost the batch is sent again, and stored once", async ()
 test("a commit that fails gives no receipt and leaves nothing half stored", async () => {
   const running = await runningSite();
   const { store } = running.site;
-  await sql`CREATE TRIGGER full BEFORE INSERT ON summaries BEGIN SELECT raise(FAIL, 'disk is full'); END`.execute(
-    store,
-  );
+  const mend = await breakTable(store, "summaries");
   const { device, logs } = runningDevice(await running.enrol("p01"));
   device.record(minutes(0, 3), SPELL);
   await eventually(() => expect(logs.join()).toMatch(/could not be stored/));
   expect(await store.selectFrom("records").selectAll().execute()).toEqual([]);
 
-  await sql`DROP TRIGGER full`.execute(store);
+  await mend();
   await device.uplink.drained();
   expect(await storedMinutes(running)).toEqual(range(3));
 });

@@ -3,15 +3,16 @@ import { onTestFinished } from "vitest";
 import { Device } from "../../device/device.ts";
 import { Site } from "../../provisioning/site.ts";
 import { systemClock } from "../../shared/time.ts";
+import { engine } from "./engine.ts";
 import { tempFolder } from "./files.ts";
 
 export const START_MS = Date.UTC(2026, 2, 1, 9);
 export const SPELL = { startMs: START_MS, zone: "Europe/Madrid", clockTrusted: true, source: "recording" };
 
-/** A real gateway in this process: broker, TLS, SQLite and HTTP, on free loopback ports. */
+/** A real gateway in this process: broker, TLS, store and HTTP, on free loopback ports. */
 export async function runningSite({ population = "real", clock = systemClock } = {}) {
   const dataDir = tempFolder();
-  const site = await Site.open(dataDir, population, clock);
+  const site = await Site.open(dataDir, population, clock, await engine.postgres?.newDatabase());
   const logs = [];
   const serve = (mqttPort) => site.serve({ host: "127.0.0.1", httpPort: 0, mqttPort, log: (line) => logs.push(line) });
   const running = {

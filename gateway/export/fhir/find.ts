@@ -85,6 +85,7 @@ async function fewResources(store: Store, type: ResourceType, whose: Whose, span
       .selectAll()
       .where("personId", "=", whose.id)
       .orderBy("startedMs")
+      .orderBy("id")
       .execute();
     return assignments.map((assignment) => device(whose, assignment));
   }

@@ -11,14 +11,19 @@ export async function createRecords({ schema }: Kysely<unknown>): Promise<void> 
       .addColumn("name", "text")
       .addColumn("addedMs", "bigint", required)
       .addColumn("heardMs", "bigint")
+      .addColumn("dueMs", "bigint", (column) => required(column).defaultTo(0))
       .$call(columns("text", required, ["carePlan", "consent"])),
+    schema.createIndex("peopleDue").on("people").column("dueMs"),
     schema
       .createTable("assignments")
       .addColumn("id", "text", key)
       .addColumn("deviceId", "text", (column) => required(column).unique())
       .addColumn("personId", "text", pointsTo("people.id"))
       .$call(columns("bigint", required, ["startedMs", "certifiedUntilMs"]))
-      .$call(columns("bigint", optional, ["replacedMs", "revokedMs", "lastContactMs", "connectedUntilMs"])),
+      .$call(
+        columns("bigint", optional, ["replacedMs", "revokedMs", "lastContactMs", "connectedUntilMs", "changedMs"]),
+      ),
+    schema.createIndex("assignmentsChanged").on("assignments").column("changedMs"),
     schema.createIndex("assignmentsByPerson").on("assignments").column("personId"),
     schema
       .createTable("enrolmentCodes")

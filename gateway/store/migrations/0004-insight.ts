@@ -38,11 +38,11 @@ export async function createInsight({ schema }: Kysely<unknown>): Promise<void> 
       .$call(columns("text", required, ["zone", "modelVersion", "totals"]))
       .addPrimaryKeyConstraint("daysKey", ["personId", "day"]),
     ofPerson("standings")
-      .$call(columns("integer", required, ["need", "trouble"]))
-      .addColumn("assessedMs", "bigint", required)
+      .$call(columns("integer", required, ["trouble"]))
+      .addColumn("need", "double precision", required)
       .$call(columns("text", required, ["row", "equipment"]))
       .addPrimaryKeyConstraint("standingsKey", ["personId"]),
-    schema.createIndex("standingsInOrder").on("standings").columns(["personId", "need", "trouble", "assessedMs"]),
+    schema.createIndex("standingsInOrder").on("standings").columns(["personId", "need", "trouble"]),
   ];
   for (const table of tables) await table.execute();
 }

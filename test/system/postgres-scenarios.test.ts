@@ -1,0 +1,7 @@
+import { describe } from "vitest";
+import { usePostgres } from "../support/engine.ts";
+
+usePostgres();
+
+for (const name of ["api", "alerts", "export", "sync", "care"])
+  describe(`${name}, on PostgreSQL`, () => import(`../scenario/${name}.test.ts`));
