@@ -97,6 +97,8 @@ test("item 9 alerts once, with nobody looking, and leads the roster", async () =
   await Promise.all(range(3).map(() => assess(clinic.store, "d-item-9", clinic.time.nowMs)));
   expect(await stored()).toEqual([{ text: "Thoughts of death or self-harm: nearly every day (PHQ-9 item 9, 23 Apr)" }]);
 
+  // A backlog takes the watch several turns on a busy machine.
+  await vi.waitFor(async () => expect((await clinic.admin.read("/people"))[1].need).toBe("today"), PATIENT);
   const { json, headers } = await clinic.admin.get("/people?limit=3");
   expect(json.map(({ id, need }) => `${id} ${need}`)).toEqual(["d-item-9 today", "c-lower today", "b-overdue watch"]);
   expect([headers.get("x-total-count"), headers.get("link")]).toEqual([

@@ -38,8 +38,7 @@ export async function createInsight({ schema }: Kysely<unknown>): Promise<void> 
       .$call(columns("text", required, ["zone", "modelVersion", "totals"]))
       .addPrimaryKeyConstraint("daysKey", ["personId", "day"]),
     ofPerson("standings")
-      .$call(columns("integer", required, ["trouble"]))
-      .addColumn("need", "double precision", required)
+      .$call(columns("integer", required, ["need", "trouble"]))
       .$call(columns("text", required, ["row", "equipment"]))
       .addPrimaryKeyConstraint("standingsKey", ["personId"]),
     schema.createIndex("standingsInOrder").on("standings").columns(["personId", "need", "trouble"]),
