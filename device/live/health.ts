@@ -32,7 +32,7 @@ export function healthReporter(device: Device, rig: Rig, { dataDir, placement, c
       if (gap === "resting" || gap === "starting" || gap === "companion" || (gap === "sensor-fault" && !problem))
         continue;
       const state = problem ?? (gap ? GAP_CAUSES[gap].toLowerCase() : "working");
-      if (said[name] !== state && gap !== "no-sensor") log(`${name}: ${state}.`);
+      if (said[name] !== state && gap !== "no-sensor") log(`${name}: ${state.replace(/\.$/, "")}.`);
       said[name] = state;
     }
     const [states, nowMs] = [JSON.stringify(said), clock.monotonicMs()];

@@ -28,7 +28,7 @@ export function start(args, env = {}, cli = CLI) {
       },
       { timeout: 60_000 },
     );
-  return { pid: child.pid, ended, stop, printed };
+  return { pid: child.pid, stdin: child.stdin, ended, stop, printed };
 }
 
 export const insula = (args, env) => start(args, env).ended;

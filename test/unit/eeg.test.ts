@@ -8,6 +8,7 @@ import { perceiveEeg } from "../../device/perception/eeg/perceive.ts";
 import { eegMinute } from "../../device/perception/eeg/tally.ts";
 import { readEeg } from "../../device/sensors/eeg-file.ts";
 import { seededRandom } from "../../shared/random.ts";
+import { gatewayProcess, start } from "../support/cli.ts";
 import { tempFile, tempFolder } from "../support/files.ts";
 import { collect } from "../support/signals.ts";
 
@@ -92,4 +93,12 @@ test.each([
   [`${recording({ seconds: 3 })}1533058203,1,x,3,4,5`, /line 770 has "x"/],
 ])("a bad file is refused by name: case %#", async (content, message) => {
   await expect(read(content)).rejects.toThrow(message);
+});
+
+test("insula device takes a recording on standard input to the gateway", async () => {
+  const { device, exported } = await gatewayProcess();
+  const running = start([...device, "--eeg", "-", "--start", "2027-01-04T10:00Z"]);
+  running.stdin.end(recording());
+  expect((await running.ended).status).toBe(0);
+  expect(await exported()).toMatchObject([{ eeg_seconds: 20, eeg_alpha_share: BANDS.alphaShare }]);
 });

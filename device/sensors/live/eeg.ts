@@ -9,6 +9,8 @@ export function eegDriver(path: string, stopping: AbortSignal): Driver<EegSample
   let listener: Feed<EegSamples> | undefined;
   let reading: Promise<void> | undefined;
   const read = async () => {
+    // A named pipe can be opened again for a new writer, but standard input cannot.
+    if (path === "-" && process.stdin.destroyed) return;
     for await (const samples of readEeg(path, stopping)) listener?.reading(samples);
   };
   return async (feed, signal) => {
