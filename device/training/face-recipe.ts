@@ -3,16 +3,17 @@ import type { Random } from "../../shared/random.ts";
 import { EXPRESSIONS } from "../perception/emotions.ts";
 import { type GreyPicture, sampleSquare, standardise } from "../perception/face/picture.ts";
 import { splitFerPlus, type VotedFace } from "./datasets/faces.ts";
-import { portraitCrops } from "./datasets/portraits.ts";
+import { type PortraitCrop, portraitCrops } from "./datasets/portraits.ts";
 import type { Example, Recipe } from "./recipe.ts";
 
 const SIDE = 48;
-const PORTRAIT_SHOWINGS = 5;
+const PORTRAIT_SHOWINGS = { neutral: 6, happiness: 10 };
 /** Rare expressions are shown more often, or the network never names them. */
 const SHOWINGS: Record<string, number> = { disgust: 4, contempt: 3, fear: 2 };
 
 export async function faceRecipe(dataDir: string): Promise<Recipe> {
   const { faces, development } = splitFerPlus(dataDir);
+  const portraits = await portraitCrops(dataDir);
   return {
     inputShape: [SIDE, SIDE],
     blocks: [
@@ -28,8 +29,10 @@ export async function faceRecipe(dataDir: string): Promise<Recipe> {
     examples: [
       ...faces.flatMap((face) => showings(face, SHOWINGS[face.majority] ?? 1)),
       // Web pictures are mostly broad smiles. These show the polite ones, and plain resting faces.
-      ...(await portraitCrops(dataDir)).flatMap(({ picture, majority }) =>
-        showings({ picture, votes: unanimous(majority) }, PORTRAIT_SHOWINGS),
+      ...portraits.flatMap((portrait) =>
+        Array(PORTRAIT_SHOWINGS[portrait.majority]).fill((random: Random) =>
+          example(unanimous(portrait.majority), distort(morph(portrait, portraits, random), random)),
+        ),
       ),
     ],
     // The temperature is to make a probability the chance that most raters would agree.
@@ -52,6 +55,19 @@ function example(votes: number[], input: Float32Array): Example {
   // As in the FER+ paper, a lone vote counts for nothing.
   const agreed = votes.map((count) => (count > 1 ? count : 1e-3 * count));
   return { input, target: agreed.map((count) => count / sum(agreed)) };
+}
+
+/** There are few portraits, so each is mixed with a stranger's, and a smile is faded towards its owner's resting face. */
+function morph(portrait: PortraitCrop, all: PortraitCrop[], random: Random): GreyPicture {
+  const alike = all.filter(({ majority }) => majority === portrait.majority);
+  const resting = all.find(({ person, majority }) => person === portrait.person && majority === "neutral") ?? portrait;
+  const stranger = alike[random.index(alike.length)];
+  const [strange, faded] = [0.5, 0.4].map((most) => (random.chance(0.6) ? random.uniform(0, most) : 0));
+  const pixels = portrait.picture.pixels.map(
+    (own, i) =>
+      (1 - strange) * ((1 - faded) * own + faded * resting.picture.pixels[i]) + strange * stranger.picture.pixels[i],
+  );
+  return { ...portrait.picture, pixels };
 }
 
 /** What a camera and an imperfect alignment do to a face. */

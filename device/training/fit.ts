@@ -24,6 +24,7 @@ export function fitNetwork(
   { epochs, peakLearningRate, minutes = Infinity, from }: Schedule,
   random: Random,
   report: (line: string) => void,
+  checkpoint: (network: TrainedNetwork) => void,
 ): TrainedNetwork {
   const network = new LearningNetwork(tf, recipe, random);
   const optimizer = tf.train.adam(peakLearningRate);
@@ -53,6 +54,7 @@ export function fitNetwork(
       return tf.mean(tf.equal(answers, tf.argMax(development.targets, 1))).dataSync()[0];
     });
     report(`epoch ${epoch + 1} of ${epochs}: ${(100 * accuracy).toFixed(1)}% on the development set`);
+    tf.tidy(() => checkpoint(network.fold(1)));
   }
 
   const logits = network.logits(development.inputs, "answering");

@@ -6,7 +6,7 @@ import { Argument, program } from "commander";
 import { range } from "d3-array";
 import { messageOf } from "../../shared/errors.ts";
 import { seededRandom } from "../../shared/random.ts";
-import { readNetwork } from "../perception/layers.ts";
+import { readNetwork, type TrainedNetwork } from "../perception/layers.ts";
 import { loadTensorFlow } from "../perception/tensorflow.ts";
 import { fitClassical } from "./classical/classical.ts";
 import { floatModel, int8Model } from "./export.ts";
@@ -40,8 +40,9 @@ async function train(dataDir: string, name: Name, options: Options) {
     peakLearningRate: options.learningRate,
     from: options.from ? readNetwork(readFileSync(options.from)) : undefined,
   };
-  const network = fitNetwork(tf, recipe, schedule, random, report);
-  writeFileSync(join(options.out, `${name}.float.onnx`), floatModel(network));
+  const save = (network: TrainedNetwork) => writeFileSync(join(options.out, `${name}.float.onnx`), floatModel(network));
+  const network = fitNetwork(tf, recipe, schedule, random, report, save);
+  save(network);
   const samples = range(RANGE_SAMPLES).map(() => recipe.examples[random.index(recipe.examples.length)](random).input);
   writeFileSync(join(options.out, `${name}.int8.onnx`), await int8Model(network, samples));
   report(`wrote the float and int8 models to ${options.out}`);

@@ -46,14 +46,20 @@ export async function readPortraits(dataDir: string, split: "train" | "val"): Pr
   return portraits;
 }
 
+export interface PortraitCrop {
+  picture: GreyPicture;
+  person: string;
+  majority: Portrait["label"];
+}
+
 /** The training people's faces, as a camera crops them. */
-export async function portraitCrops(dataDir: string): Promise<{ picture: GreyPicture; majority: string }[]> {
+export async function portraitCrops(dataDir: string): Promise<PortraitCrop[]> {
   const detector = await new Models().session("detector");
   const crops = [];
-  for (const { picture, label } of await readPortraits(dataDir, "train")) {
+  for (const { picture, person, label } of await readPortraits(dataDir, "train")) {
     const [face] = await detectFaces(detector, picture);
     const pixels = new Uint8Array(sampleSquare(picture, alignFace(face), CROP_SIDE));
-    crops.push({ picture: { width: CROP_SIDE, height: CROP_SIDE, pixels }, majority: label });
+    crops.push({ picture: { width: CROP_SIDE, height: CROP_SIDE, pixels }, person, majority: label });
   }
   return crops;
 }
