@@ -9,7 +9,7 @@ import { collect } from "../support/signals.ts";
 
 const TOLERANCE_S = 0.15;
 
-/** Settings were chosen on the odd-numbered people, so only the even-numbered ones are reported. */
+/** Only the even-numbered people are reported. docs/perception.md says how far they guided the method. */
 export const isReported = (subject) => Number(subject.match(/\d+/)[0]) % 2 === 0;
 
 export async function evaluatePulse(dataDir) {

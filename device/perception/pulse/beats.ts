@@ -1,6 +1,7 @@
 import { median, pairs, quantile } from "d3-array";
 import { butterworth } from "../filter.ts";
 import { dot } from "../vectors.ts";
+import { mendRhythm } from "./rhythm.ts";
 
 export const GRID_HZ = 100;
 
@@ -36,7 +37,8 @@ export function findBeats(signal: Float64Array): Beat[] {
   if (isUpsideDown(slope)) for (const values of [slope, wave]) for (let i = 0; i < values.length; i++) values[i] *= -1;
   const period = checkedPeriod(slope, typicalPeriod(slope));
   if (!period) return [];
-  const upstrokes = findUpstrokes(slope, period);
+  const found = findUpstrokes(slope, period);
+  const upstrokes = mendRhythm(found, likenessToMean(slope, found, period), slope);
   const likenesses = likenessToMean(slope, upstrokes, period);
   const beats = upstrokes.map((at, i) => ({ ...measureUpstroke(wave, at), likeness: likenesses[i] }));
   // Two steep places on one upstroke are one beat.

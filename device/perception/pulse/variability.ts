@@ -2,7 +2,7 @@ import { deviation, mean, median } from "d3-array";
 import { type Beat, GRID_HZ } from "./beats.ts";
 
 /** Variability is milliseconds, so only well-formed beats may time it. */
-const MIN_TIMING_LIKENESS = 0.9;
+const MIN_TIMING_LIKENESS = 0.8;
 const MIN_CHANGES = 10;
 /** How far a beat's time moves with a change in its rise time, and in its height (as a share of the rise time). */
 const JITTER = { perRise: 2, perHeight: 0.7, mostMs: 18 };
