@@ -6,7 +6,7 @@ import type { Recognizer } from "./face/recognizers.ts";
 import type { Models } from "./models.ts";
 import { type PulseObservation, perceivePulse } from "./pulse/perceive.ts";
 import { perceiveStrap } from "./pulse/strap.ts";
-import { type Doubt, doubtAbout } from "./speaker.ts";
+import { backdateCompany, type Doubt, doubtAbout } from "./speaker.ts";
 import { perceiveVoice, type VoiceObservation } from "./voice/perceive.ts";
 
 export type Heard = VoiceObservation & { doubt: Doubt | null };
@@ -42,7 +42,8 @@ export async function* observeMinutes(
       ]);
       const durationS = Math.max(...senses.map(({ endS }) => endS)) - startS;
       if (durationS <= 0) return;
-      const [face, voice] = senses;
+      const [seen, voice] = senses;
+      const face = { ...seen, observations: backdateCompany(seen.observations) };
       const observations = voice.observations.map((heard) => ({
         ...heard,
         doubt: heard.speech && doubtAbout(heard, face.observations),

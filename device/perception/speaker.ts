@@ -8,7 +8,21 @@ export type Doubt = "several-faces" | "other-voice";
 /** A shorter utterance is judged by the frames around it too. */
 const MIN_JUDGED_S = 1.5;
 /** Shares of the utterance's time: with company, with the mouth in view, and, of that, with the mouth moving. */
-const SHARE = { company: 0.3, seen: 0.5, talking: 0.15 };
+const SHARE = { company: 0.3, seen: 0.5, talking: 0.25 };
+/** A second face can take this long to be found and seen to move. */
+const FINDING_S = 8;
+
+/** Takes company to have been there for a while before it was noticed. */
+export function backdateCompany(frames: FaceObservation[]): FaceObservation[] {
+  let noticed: FaceObservation | undefined;
+  const latestFirst = frames.toReversed().map((frame) => {
+    if (frame.faces > 1) noticed = frame;
+    return frame.faces === 1 && noticed && noticed.startS - frame.startS <= FINDING_S
+      ? { ...frame, faces: noticed.faces }
+      : frame;
+  });
+  return latestFirst.reverse();
+}
 
 /** Null where the speech may be the person's own, as it may when no face is in view. */
 export function doubtAbout({ startS, endS }: Span, frames: FaceObservation[]): Doubt | null {

@@ -133,7 +133,7 @@ async function groupPhotos(folder, detector) {
   return {
     name: `Group photos: faces found, of ${total("boxes")}`,
     value: total("hits"),
-    atLeast: 36,
+    atLeast: 39,
     decimals: 0,
     baseline: `${total("others")} found where there is no box`,
   };

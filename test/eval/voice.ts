@@ -33,7 +33,7 @@ export async function evaluateVoice(dataDir) {
     {
       name: `CREMA-D, unseen speakers (${actors.length} clips): mean recall, %`,
       value: sixWay(int8),
-      atLeast: 62,
+      atLeast: 65,
       baseline: `eGeMAPS 54; ${recalls(int8, VOICE_EMOTIONS)}`,
     },
     ...traits.flatMap((trait) =>
@@ -83,7 +83,7 @@ async function inTroubles(clips, clean, noises) {
   const lineOf = (name, answers) => ({
     name: `  ${name}: mean recall, %`,
     value: sixWay(answers),
-    atLeast: 45,
+    atLeast: 58,
     baseline: `heard ${heard(answers).toFixed(0)}%, quality ${mean(answers, ({ quality }) => quality).toFixed(2)}`,
   });
   const lines = [lineOf(`${clips.length} of the clips, clean`, clean)];

@@ -63,6 +63,14 @@ test("a far visitor is counted within two seconds, while the sitter is followed 
   passes.mockRestore();
 });
 
+test("nothing counts from the moments before a far visitor is found", async () => {
+  const camera = frames(10, (atS) =>
+    drawFaces([sitter(atS), sitter(atS, { centreX: 520 + swayAt(atS), radius: 17 })], WIDE),
+  );
+  const [{ face }] = await collect(perceiveMinutes({ camera }, models));
+  expect(face).toMatchObject({ usableSeconds: 0, expressed: null, gap: "several-faces" });
+});
+
 test("a change of expression and a face that leaves are noticed in the very next frame", async () => {
   const seen = await watch(3, (atS) => (atS < 2 ? [sitter(atS, { smile: Number(atS >= 1) })] : []));
   expect([4, 5, 9, 10].map((frame) => seen[frame].reading && maxIndex(seen[frame].reading.expression))).toEqual([

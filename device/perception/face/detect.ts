@@ -48,12 +48,13 @@ export async function detectFaces(
   detector: Session,
   picture: GreyPicture,
   view: Square = wholeView(picture),
+  minScore = 0.5,
 ): Promise<Detection[]> {
   const input = detectorInput(picture, view);
   const { places, scores } = await runOnPicture(detector, input, [INPUT_SIDE, INPUT_SIDE]);
 
   const scale = view.side / INPUT_SIDE;
-  return blendOverlapping(candidates(places, scores))
+  return blendOverlapping(candidates(places, scores, Math.log(minScore / (1 - minScore))))
     .map(({ score, values }) => {
       const point = (at: number) => ({
         x: view.centreX + (values[at] - INPUT_SIDE / 2) * scale,
@@ -93,10 +94,10 @@ function detectorInput({ width, height, pixels }: GreyPicture, { centreX, centre
   return input;
 }
 
-function candidates(places: Float32Array, logits: Float32Array): Candidate[] {
+function candidates(places: Float32Array, logits: Float32Array, minLogit: number): Candidate[] {
   const found: Candidate[] = [];
   for (let anchor = 0; anchor < logits.length; anchor++) {
-    if (logits[anchor] <= 0) continue;
+    if (logits[anchor] <= minLogit) continue;
     const { x, y } = ANCHORS[anchor];
     const values = places
       .subarray(anchor * VALUES_PER_ANCHOR, (anchor + 1) * VALUES_PER_ANCHOR)

@@ -6,6 +6,8 @@ import { isSameFace, VIEW_PER_FACE, viewsOf } from "./views.ts";
 
 /** Many views give many chances of a false face, so a new one must score this well in a view that suits it. */
 const SURE_SCORE = 0.75;
+/** A search follows up even a faint sign, since a check from close by will settle it. */
+const MIN_SCORE = { search: 0.25, check: 0.5 };
 /** A picture is searched for faces down to this share of the largest one's width. */
 const SMALLEST_SHARE = 1 / 4;
 
@@ -18,9 +20,14 @@ export interface Face {
 }
 
 /** One pass of the detector. */
-export async function look(detector: Session, picture: GreyPicture, view: Square): Promise<Face[]> {
+export async function look(
+  detector: Session,
+  picture: GreyPicture,
+  view: Square,
+  aim: keyof typeof MIN_SCORE,
+): Promise<Face[]> {
   const isWhole = view.side >= Math.max(picture.width, picture.height);
-  return (await detectFaces(detector, picture, view)).map((detection) => {
+  return (await detectFaces(detector, picture, view, MIN_SCORE[aim])).map((detection) => {
     const square = alignFace(detection);
     const offCentre = Math.max(Math.abs(square.centreX - view.centreX), Math.abs(square.centreY - view.centreY));
     const isPlain = view.side <= 5 * square.side && (isWhole || offCentre <= view.side / 4);
@@ -36,12 +43,12 @@ export async function findFaces(detector: Session, picture: GreyPicture): Promis
   for (const view of views) {
     const foundDownToPx = (views.find(({ level }) => level === view.level - 1)?.side ?? Infinity) / VIEW_PER_FACE;
     if (sure.some(({ square }) => foundDownToPx <= SMALLEST_SHARE * square.side)) break;
-    for (const glimpsed of await look(detector, picture, view)) {
+    for (const glimpsed of await look(detector, picture, view, "search")) {
       if (isIn(sure, glimpsed)) continue;
       const closer = { ...glimpsed.square, side: 2.5 * glimpsed.square.side };
       const face = glimpsed.isSure
         ? glimpsed
-        : (await look(detector, picture, { ...closer, turnRad: 0 })).find((again) => isIn([glimpsed], again));
+        : (await look(detector, picture, { ...closer, turnRad: 0 }, "check")).find((again) => isIn([glimpsed], again));
       if (face && !isIn(sure, face)) (face.isSure ? sure : doubtful).push(face);
     }
   }

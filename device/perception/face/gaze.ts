@@ -1,4 +1,4 @@
-import { maxIndex, range } from "d3-array";
+import { maxIndex, mean, range } from "d3-array";
 import type { GreyPicture, Square } from "./picture.ts";
 import { type Cell, Retina } from "./retina.ts";
 import { type Size, VIEW_PER_FACE, type View, viewsOf } from "./views.ts";
@@ -77,14 +77,17 @@ export class Gaze {
     }
   }
 
-  choose(): View | undefined {
+  /** `thrift`, from 0 to 1, makes every look seem to be worth less. */
+  choose(thrift: number): View | undefined {
+    // The chance that plain places lose goes to the others.
+    const gain = 1 / (mean(this.#retina.cells, ({ isPlain }) => (isPlain ? PLAIN_PLACE : 1)) ?? 1);
     const informations = this.#looks.map(({ tests }) => {
       let bits = 0;
       for (const { hypothesis, finding, noiseBits } of tests) {
-        const belief = hypothesis.belief * (hypothesis.cell.isPlain ? PLAIN_PLACE : 1);
+        const belief = Math.min(0.5, hypothesis.belief * gain * (hypothesis.cell.isPlain ? PLAIN_PLACE : 1));
         bits += entropyBits(belief * finding) - belief * noiseBits;
       }
-      return bits;
+      return bits * (1 - thrift);
     });
     return this.#looks[this.#policy(informations) ?? -1]?.view;
   }

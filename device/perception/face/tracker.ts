@@ -50,7 +50,7 @@ export class FaceTracker {
     if (!view) return this.#tracks;
 
     this.#gaze.lookedAt(view);
-    const found = await look(detector, picture, view);
+    const found = await look(detector, picture, view, place ? "check" : "search");
     const isFound = ({ face }: Track) => found.some(({ square }) => isSameFace(square, face.square));
     if (checked && !isFound(checked)) {
       this.#tracks = this.#tracks.filter((track) => track !== checked);
@@ -70,7 +70,8 @@ export class FaceTracker {
   #search(): Square | undefined {
     const isOccupied = this.#tracks.some(({ isAlive }) => isAlive);
     if (isOccupied && this.#searchLooks < 1) return undefined;
-    const view = this.#gaze.choose();
+    // As the reserve runs down, routine looks give way, so that some is left for a visitor.
+    const view = this.#gaze.choose(isOccupied ? 1 - this.#searchLooks / SEARCH_LOOKS.most : 0);
     if (view && isOccupied) this.#searchLooks--;
     return view;
   }

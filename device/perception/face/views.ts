@@ -3,7 +3,7 @@ import type { Square } from "./picture.ts";
 
 /** The detector is sure of faces from about a sixth of its view, so this finds those 30 pixels wide. */
 const NARROWEST_VIEW_PX = 190;
-export const VIEW_PER_FACE = 6.3;
+export const VIEW_PER_FACE = NARROWEST_VIEW_PX / 30;
 /** From one level to the next. */
 const MIN_ZOOM = 1.1;
 const MAX_ZOOM = 2;
