@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 
 export const [WIDTH, HEIGHT] = [640, 480];
 export const PEERS = ["@vladmandic/human@3.3.6", "@vladmandic/face-api@1.7.15"];
-export const PEERS_FOLDER = fileURLToPath(new URL("../../.peers", import.meta.url));
+export const PEERS_FOLDER = fileURLToPath(new URL("../../.peers/faces", import.meta.url));
 
 const peer = createRequire(join(PEERS_FOLDER, "package.json"));
 

@@ -1,14 +1,17 @@
 import { execFileSync } from "node:child_process";
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { CONTENDERS, HEIGHT, PEERS, PEERS_FOLDER, WIDTH } from "./contenders.ts";
 
 const PIXEL_FORMATS = { 1: "gray", 3: "rgb24" };
 
+/** In a package root of their own, beneath tfjs-node's, so that npm leaves its compiled binding alone. */
 export function installPeers() {
   if (existsSync(join(PEERS_FOLDER, "node_modules/@vladmandic/face-api"))) return;
-  execFileSync("npm", ["install", "--prefix", PEERS_FOLDER, "--ignore-scripts", ...PEERS], { stdio: ["ignore", 2, 2] });
+  mkdirSync(PEERS_FOLDER, { recursive: true });
+  writeFileSync(join(PEERS_FOLDER, "package.json"), '{"private": true}');
+  execFileSync("npm", ["install", "--ignore-scripts", ...PEERS], { cwd: PEERS_FOLDER, stdio: ["ignore", 2, 2] });
 }
 
 /** Beforehand, in each form that a contender takes: a camera gives raw frames, and decoding is nobody's work here. */
