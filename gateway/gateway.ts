@@ -6,8 +6,9 @@ import type { Log } from "../shared/terminal.ts";
 import type { Clock } from "../shared/time.ts";
 import { createServer } from "./api/server.ts";
 import { type DeviceSideOptions, serveDevices } from "./broker/devices.ts";
-import { ingest } from "./ingest/ingest.ts";
+import { Intake } from "./ingest/intake.ts";
 import { startWatch } from "./insight/watch.ts";
+import { withoutRepeats } from "./log.ts";
 import { addAccount } from "./store/accounts.ts";
 import { populationOf, type Store } from "./store/store.ts";
 import { issueToken } from "./store/tokens.ts";
@@ -40,9 +41,10 @@ export async function startGateway({
   mqttPort,
   onDesk,
   clock,
-  log,
+  log: logEverything,
 }: GatewayOptions): Promise<Gateway> {
-  const population = await populationOf(store);
+  const log = withoutRepeats(logEverything, clock);
+  const intake = new Intake({ store, population: await populationOf(store), clock, log, logState: logEverything });
   // Health data never crosses a network in the clear.
   const isLoopback = /^(localhost|127(\.\d+){3}|::1)$/.test(host);
   const name = host === "0.0.0.0" || host === "::" ? hostname() : isIPv6(host) ? `[${host}]` : host;
@@ -53,17 +55,22 @@ export async function startGateway({
     port: mqttPort,
     credentials,
     onDesk,
-    onBatch: (deviceId, payload) => ingest(store, population, { deviceId, payload, receivedMs: clock.utcMs() }),
+    onBatch: (deviceId, payload) => intake.take(deviceId, payload),
+    allowsHello: (deviceId, payload) => intake.allowsHello(deviceId, payload),
     log,
   }).catch((error) => {
     throw cannotListen(error, host, mqttPort, "--mqtt-port");
   });
   const mqttUrl = `mqtts://${name}:${broker.port}`;
-  const server = await createServer({ store, clock, log, mqttUrl }, isLoopback ? undefined : credentials);
+  const server = await createServer(
+    { store, clock, log, mqttUrl, health: intake.health },
+    isLoopback ? undefined : credentials,
+  );
   await server.listen({ host, port: httpPort }).catch(async (error) => {
     await broker.stop();
     throw cannotListen(error, host, httpPort, "--http-port");
   });
+  intake.start();
   const watch = startWatch(store, clock, log);
 
   const dashboardUrl = `${isLoopback ? "http" : "https"}://${name}:${(server.server.address() as AddressInfo).port}`;
@@ -75,7 +82,7 @@ export async function startGateway({
       return `${dashboardUrl}/login?token=${await issueToken(store, { purpose: "link", account, lifeMs }, clock.utcMs())}`;
     },
     stop: async () => {
-      await Promise.all([broker.stop(), server.close(), watch.stop()]);
+      await Promise.all([broker.stop(), server.close(), watch.stop(), intake.stop()]);
     },
   };
 }

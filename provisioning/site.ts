@@ -91,7 +91,9 @@ export class Site {
   }
 
   async #certify(personId: string, publicKeyPem: string) {
-    const [deviceId, assignmentId, nowMs] = [randomUUID(), randomUUID(), this.#clock.utcMs()];
+    const [deviceId, nowMs] = [randomUUID(), this.#clock.utcMs()];
+    // The same, so that an enrolment which a restore has lost can be made again from the certificate alone.
+    const assignmentId = deviceId;
     const certified: Certified = {
       deviceId,
       assignmentId,

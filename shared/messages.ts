@@ -4,21 +4,35 @@ import { z } from "zod";
 export const MAX_BATCH_RECORDS = 250;
 export const MAX_BATCH_BYTES = 1_000_000;
 
-const name = z.string().min(1).max(64);
+/** Printable ASCII, which every database keeps as it is. */
+export const NAME = /^[ -~]{1,64}$/;
+
+const name = z.string().regex(NAME, "not 1 to 64 plain characters");
 const sequence = z.int().positive();
 
-/** What makes a record itself. A restored card repeats sequence numbers, but under a new boot id. */
-export const identitySchema = z.looseObject({ storeId: name, sequence, bootId: name });
+const MOST_ZONES_KNOWN = 2000;
+const knownZones = new Set<string>();
+
+/** Checking is slow, and Luxon's own memory of names has no limit. */
+function isZone(zone: string): boolean {
+  if (knownZones.has(zone)) return true;
+  if (!IANAZone.isValidZone(zone)) return false;
+  if (knownZones.size < MOST_ZONES_KNOWN) knownZones.add(zone);
+  return true;
+}
 
 export const envelopeSchema = z.object({
-  ...identitySchema.shape,
+  // These three make a record itself. A restored card repeats sequence numbers, but under a new boot id.
+  storeId: name,
+  sequence,
+  bootId: name,
   kind: name,
   version: z.int(),
   assignmentId: name,
   monotonicMs: z.int().min(0),
   /** When the thing recorded began. */
   utcMs: z.int().min(0).max(Date.UTC(9999, 0)),
-  zone: name.refine((zone) => IANAZone.create(zone).isValid, "not a time zone"),
+  zone: name.refine(isZone, "not a time zone"),
   clockTrusted: z.boolean(),
   modelVersion: name,
   source: z.enum(["live", "recording", "simulated"]),
@@ -27,13 +41,6 @@ export const envelopeSchema = z.object({
 
 export type Envelope = z.infer<typeof envelopeSchema>;
 export type Source = Envelope["source"];
-
-/** Loose on purpose: one record that the gateway cannot read must not hold up the others. */
-export const batchSchema = z
-  .array(identitySchema)
-  .min(1)
-  .max(MAX_BATCH_RECORDS)
-  .refine((records) => records.every(({ storeId }) => storeId === records[0].storeId), "records of several stores");
 
 export const replySchema = z.union([
   /** A receipt: these records are committed. Both ends of a range count. */

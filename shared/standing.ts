@@ -4,6 +4,7 @@ import { consentSchema } from "./consent.ts";
 import { checkpointSchema } from "./records.ts";
 
 export const MAX_MISSING_RANGES = 1000;
+export const MAX_HELLO_BYTES = 4096;
 
 const sequence = z.int().positive();
 
@@ -14,17 +15,25 @@ export const helloSchema = z.object({
   kept: z.object({ storeId: z.string().min(1).max(64), first: sequence, last: sequence }).optional(),
 });
 
+const { sensors, questionnaireEveryDays } = carePlanSchema.shape;
+/** A newer gateway may say more. A device follows the part that it knows, or it could never get past its hello. */
+const knownPlanSchema = z.object({
+  ...carePlanSchema.shape,
+  sensors: z.object(sensors.shape),
+  questionnaireEveryDays: z.object(questionnaireEveryDays.shape),
+});
+
 /** What the gateway tells a device after its hello, and again whenever it changes. */
 export const standingSchema = z.object({
   /** False once another device has taken over the person. */
   active: z.boolean(),
-  plan: carePlanSchema,
+  plan: knownPlanSchema,
   consent: consentSchema,
 });
 
 export const standingMessageSchema = standingSchema.extend({
   gatewayMs: z.int(),
-  checkpoint: checkpointSchema.optional(),
+  checkpoint: z.object(checkpointSchema.shape).optional(),
   /** Ranges within the hello's `kept` that the gateway lacks, as after a restore. They may be wider than the loss. */
   missing: z
     .array(z.tuple([sequence, sequence]))

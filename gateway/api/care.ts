@@ -181,8 +181,11 @@ export function addCareRoutes(api: Api, { store, clock }: Context): void {
       const text = given ? "Consent recorded" : "Consent withdrawn";
       audited.action = text;
       await change(person, async (transaction) => {
-        await changeConsent(transaction, person, (consent) =>
-          given ? giveConsent(consent) : withdrawConsent(consent, "clinic"),
+        await changeConsent(
+          transaction,
+          person,
+          (consent) => (given ? giveConsent(consent) : withdrawConsent(consent, "clinic")),
+          clock.utcMs(),
         );
         await addEntry(transaction, person, viewer.account, clock.utcMs(), { kind: "care", text });
       });

@@ -28,6 +28,8 @@ export interface Context {
   log: Log;
   /** Where devices find this gateway. */
   mqttUrl: string;
+  /** Why nothing can be stored, while that lasts. */
+  health: { problem: string | undefined };
 }
 
 /** A request that will not be carried out, with the reason for whoever made it. */

@@ -77,12 +77,10 @@ export async function createServer(context: Context, credentials?: Credentials):
     root: dirname(createRequire(import.meta.url).resolve("#dashboard/index.html")),
     wildcard: false,
   });
-  app.get("/healthz", (_, reply) =>
-    populationOf(context.store).then(
-      () => ({ ready: true }),
-      () => reply.code(503).send({ ready: false }),
-    ),
-  );
+  app.get("/healthz", async (_, reply) => {
+    const problem = context.health.problem ?? (await populationOf(context.store).then(() => undefined, () => "The gateway's store does not answer"));
+    return reply.code(problem ? 503 : 200).send({ ready: !problem, problem });
+  });
   addSignInRoutes(app as Api, context);
   await app.register(
     async (api: Api) => {

@@ -16,17 +16,20 @@ export interface DeviceSideOptions {
   /** Serves enrolment and renewal, which need the authority. */
   onDesk(socket: TLSSocket): void;
   onBatch(deviceId: string, payload: Buffer): Promise<Reply>;
+  allowsHello(deviceId: string, payload: Buffer): boolean;
   clock: Clock;
   log: Log;
 }
 
 /** All that faces the devices: the port, the broker behind it, and the fleet's standing. */
-export async function serveDevices({ store, clock, log, onBatch, ...listening }: DeviceSideOptions) {
+export async function serveDevices({ store, clock, log, onBatch, allowsHello, ...listening }: DeviceSideOptions) {
   const broker: Broker = await startBroker({
     isEnrolled: (deviceId) => fleet.admit(deviceId),
     onArrived: (deviceId) => fleet.arrived(deviceId),
     onGone: (deviceId) => fleet.left(deviceId),
-    onHello: (deviceId, payload) => fleet.greet(deviceId, payload),
+    onHello: async (deviceId, payload) => {
+      if (allowsHello(deviceId, payload)) await fleet.greet(deviceId, payload);
+    },
     onBatch: async (deviceId, payload) => ({ ...(await onBatch(deviceId, payload)), gatewayMs: clock.utcMs() }),
     log,
   });

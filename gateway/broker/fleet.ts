@@ -4,6 +4,8 @@ import { helloSchema, type StandingMessage } from "../../shared/standing.ts";
 import type { Log } from "../../shared/terminal.ts";
 import { type Clock, SECOND_MS } from "../../shared/time.ts";
 import { topics } from "../../shared/topics.ts";
+import { missingOf } from "../ingest/missing.ts";
+import { deferIfLost } from "../recovery/lost.ts";
 import { CONTACT_EVERY_MS, noteContact, replaceEarlierDevices } from "../store/devices.ts";
 import { eventsOf } from "../store/events.ts";
 import type { Store } from "../store/store.ts";
@@ -38,7 +40,9 @@ export class Fleet {
 
   /** Whether the device may connect. */
   async admit(deviceId: string): Promise<boolean> {
-    return (await standingRows(this.#store, [deviceId])).length > 0;
+    if ((await standingRows(this.#store, [deviceId])).length > 0) return true;
+    await deferIfLost(this.#store, deviceId, this.#log);
+    return false;
   }
 
   arrived(deviceId: string): void {
@@ -59,7 +63,8 @@ export class Fleet {
     await noteContact(this.#store, [deviceId], nowMs, true);
     for (const row of await standingRows(this.#store, [deviceId])) {
       const [newest] = hello.wantsCheckpoint ? await eventsOf(this.#store, row.personId, "checkpoint", 1) : [];
-      await this.#tell(row, newest?.body);
+      const missing = hello.kept && (await missingOf(this.#store, deviceId, hello.kept));
+      await this.#tell(row, { checkpoint: newest?.body, missing });
     }
   }
 
@@ -95,14 +100,14 @@ export class Fleet {
     await noteContact(this.#store, connected, nowMs, true);
   }
 
-  #tell(row: Row, checkpoint?: StandingMessage["checkpoint"]): Promise<void> {
+  #tell(row: Row, answers?: Pick<StandingMessage, "checkpoint" | "missing">): Promise<void> {
     if (this.#told.has(row.deviceId)) this.#told.set(row.deviceId, versionOf(row));
     const message: StandingMessage = {
       active: row.replacedMs === null,
       plan: JSON.parse(row.carePlan),
       consent: JSON.parse(row.consent),
       gatewayMs: this.#clock.utcMs(),
-      checkpoint,
+      ...answers,
     };
     return this.#broker.send(topics.standing(row.deviceId), message);
   }

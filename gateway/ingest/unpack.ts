@@ -1,13 +1,74 @@
 import { inflateRawSync } from "node:zlib";
-import { MAX_BATCH_BYTES } from "../../shared/messages.ts";
+import { greatest, rollup } from "d3-array";
+import { MAX_BATCH_BYTES, MAX_BATCH_RECORDS, NAME } from "../../shared/messages.ts";
 
-/** A batch is JSON, plain or deflated behind a zero byte. Undefined if it is broken or too large, packed or unpacked. */
-export function unpack(payload: Buffer): string | undefined {
+/** Enough of an unreadable message to tell what went wrong. */
+const SAMPLE_BYTES = 4096;
+
+/** All that a record needs in order to be receipted. */
+export type Numbered = Record<string, unknown> & { sequence: number };
+
+export interface Batch {
+  storeId: string;
+  records: Numbered[];
+  /** Unpacked. */
+  bytes: number;
+}
+
+export interface Unreadable {
+  problem: string;
+  /** Its start, in Base64. */
+  sample: string;
+}
+
+const isNumbered = (value: unknown): value is Numbered => {
+  const sequence = (value as Numbered | null)?.sequence;
+  return Number.isSafeInteger(sequence) && sequence > 0;
+};
+
+export const isName = (value: unknown): value is string => typeof value === "string" && NAME.test(value);
+
+/**
+ * A batch is a JSON list, plain or deflated behind a zero byte. Little is asked of it here, since one record that
+ * cannot be read must not hold up the others. Records past the limit get no receipt, and so come again.
+ */
+export function unpack(payload: Buffer): Batch | Unreadable {
+  const unreadable = (problem: string) => ({ problem, sample: payload.toString("base64", 0, SAMPLE_BYTES) });
+  const json = inflated(payload);
+  if (!json) return unreadable(`a batch must unpack to at most ${MAX_BATCH_BYTES} bytes`);
+  const records = listIn(json).slice(0, MAX_BATCH_RECORDS).filter(isNumbered);
+  const storeId = storeOf(records);
+  if (storeId === undefined) return unreadable("a batch is a JSON list of records, each with storeId and sequence");
+  return { storeId, records, bytes: json.length };
+}
+
+function inflated(payload: Buffer): Buffer | undefined {
   if (payload.length > MAX_BATCH_BYTES) return undefined;
-  if (payload[0] !== 0) return payload.toString();
+  if (payload[0] !== 0) return payload;
   try {
-    return inflateRawSync(payload.subarray(1), { maxOutputLength: MAX_BATCH_BYTES }).toString();
+    return inflateRawSync(payload.subarray(1), { maxOutputLength: MAX_BATCH_BYTES });
   } catch {
     return undefined;
   }
+}
+
+function listIn(json: Buffer): unknown[] {
+  try {
+    const list = JSON.parse(json.toString());
+    return Array.isArray(list) ? list : [];
+  } catch {
+    return [];
+  }
+}
+
+/** By majority, since a worn card may have changed it in one record. */
+function storeOf(records: Numbered[]): string | undefined {
+  const ids = records.map(({ storeId }) => storeId);
+  if (ids.every((id) => id === ids[0])) return isName(ids[0]) ? ids[0] : undefined;
+  const votes = rollup(
+    ids.filter(isName),
+    ({ length }) => length,
+    (id) => id,
+  );
+  return greatest(votes, ([, count]) => count)?.[0];
 }

@@ -1,5 +1,8 @@
+import { group } from "d3-array";
 import { RECORD_KINDS, type RecordKind } from "../../shared/records.ts";
 import { DAY_MS, HOUR_MS } from "../../shared/time.ts";
+import { bulkInsert } from "./bulk.ts";
+import type { Tables } from "./schema.ts";
 import type { Store } from "./store.ts";
 
 export type Span = [fromMs: number, toMs: number];
@@ -15,22 +18,26 @@ export function joinSpans(spans: Span[]): Span[] {
   return joined;
 }
 
+const insertArrivals = bulkInsert((store, rows: Omit<Tables["arrivals"], "id">[]) =>
+  store.insertInto("arrivals").values(rows),
+);
+
 /**
  * Ingest only notes which times are out of date, and the totals follow when there is time.
  * Rows are added and never changed, so none can be lost to a gateway that is working through the earlier ones.
  */
-export async function noteArrival(
+export async function noteArrivals(
   transaction: Store,
-  personId: string,
-  records: { kind: RecordKind; utcMs: number }[],
-  receivedMs: number,
+  people: string[],
+  records: { personId: string; kind: RecordKind; utcMs: number }[],
 ): Promise<void> {
-  const totalled = records.filter(({ kind }) => kind === "summary" || kind === "self-report");
-  const spans = totalled.length > 0 ? joinSpans(totalled.map(({ utcMs }) => [utcMs, utcMs])) : [[null, null]];
-  const urgent = Number(records.some(({ kind }) => RECORD_KINDS[kind].urgent));
-  await transaction
-    .insertInto("arrivals")
-    .values(spans.map(([fromMs, toMs]) => ({ personId, fromMs, toMs, urgent })))
-    .execute();
-  await transaction.updateTable("people").set({ heardMs: receivedMs }).where("id", "=", personId).execute();
+  const ofPerson = group(records, ({ personId }) => personId);
+  const rows = people.flatMap((personId) => {
+    const theirs = ofPerson.get(personId) ?? [];
+    const totalled = theirs.filter(({ kind }) => kind === "summary" || kind === "self-report");
+    const spans = totalled.length > 0 ? joinSpans(totalled.map(({ utcMs }) => [utcMs, utcMs])) : [[null, null]];
+    const urgent = Number(theirs.some(({ kind }) => RECORD_KINDS[kind].urgent));
+    return spans.map(([fromMs, toMs]) => ({ personId, fromMs, toMs, urgent }));
+  });
+  await insertArrivals(transaction, rows);
 }

@@ -5,6 +5,7 @@ import { systemClock } from "../../shared/time.ts";
 import { lockingRows, lockPeople } from "./locks.ts";
 import type { Tables } from "./schema.ts";
 import type { Store } from "./store.ts";
+import { followConsent, readSpans } from "./withdrawals.ts";
 
 /** Any printable text, but not only dots, which a browser would read as a path. */
 export const PERSON_ID = /^(?!\.+$)(?!\s)\P{Cc}{1,64}(?<!\s)$/u;
@@ -36,10 +37,21 @@ export async function careOf(store: Store, id: string): Promise<{ plan: CarePlan
 }
 
 /** Call in a transaction. A connected device hears of it within a second or so. */
-export async function changeConsent(store: Store, id: string, change: (consent: Consent) => Consent): Promise<void> {
+export async function changeConsent(
+  store: Store,
+  id: string,
+  change: (consent: Consent) => Consent,
+  atMs: number,
+): Promise<void> {
   await lockPeople(store, [id]);
-  const consent = JSON.stringify(change((await careOf(store, id)).consent));
-  await store.updateTable("people").set({ consent }).where("id", "=", id).execute();
+  const known = await store.selectFrom("people").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+  const consent = change(JSON.parse(known.consent));
+  const spans = followConsent(readSpans(known.withdrawnSpans), consent, atMs);
+  await store
+    .updateTable("people")
+    .set({ consent: JSON.stringify(consent), withdrawnSpans: spans.length > 0 ? JSON.stringify(spans) : null })
+    .where("id", "=", id)
+    .execute();
   await noteChange(store, id);
 }
 

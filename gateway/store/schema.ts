@@ -25,6 +25,8 @@ export interface Tables {
     dueMs: Generated<number>;
     carePlan: string;
     consent: string;
+    /** JSON: the times without consent. Null if it was never withdrawn. */
+    withdrawnSpans: string | null;
   };
   /** One enrolment of a device for a person. Each enrolment gives the device a new id. */
   assignments: {
@@ -46,7 +48,7 @@ export interface Tables {
   summaries: Omit<Summary, "calibrated"> & { recordId: number; personId: string; startMs: number; calibrated: Flag };
   /** The bodies of every other kind. */
   events: { recordId: number; personId: string; kind: string; utcMs: number; json: string };
-  /** Records that this version cannot read, kept whole. */
+  /** Records that cannot be filed. Sequence 0 stands for a message in which no record could be made out. */
   setAside: {
     deviceId: string;
     storeId: string;
@@ -56,6 +58,9 @@ export interface Tables {
     json: string;
     receivedMs: number;
   };
+  /** Hashes of the random ids of erased people and their devices, so that a restore cannot bring them back. */
+  erased: { hash: string; atMs: number };
+  backups: { id: string; madeMs: number; folder: string; dataDir: string };
   /** With no password, only a sign-in link opens it. */
   accounts: { name: string; role: Role; salt: string; passwordHash: string | null };
   tokens: {

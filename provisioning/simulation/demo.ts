@@ -114,7 +114,7 @@ async function playHistory(
   await store.transaction().execute(async (transaction) => {
     await transaction.updateTable("assignments").set({ startedMs: startMs }).where("personId", "=", life.id).execute();
     await assignClinicians(transaction, life.id, [STAFF.clinician]);
-    await changeConsent(transaction, life.id, giveConsent);
+    await changeConsent(transaction, life.id, giveConsent, startMs);
     for (const [day, kind, text] of notes)
       await addEntry(transaction, life.id, STAFF.clinician, startMs + day * DAY_MS + 11 * HOUR_MS, { kind, text });
   });

@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { ingest } from "../../gateway/ingest/ingest.ts";
+import { unpack } from "../../gateway/ingest/unpack.ts";
 import { consentState } from "../../shared/consent.ts";
 import { HOUR_MS } from "../../shared/time.ts";
 import { minutesFrom, phq9, runningClinic, said } from "../support/clinic.ts";
@@ -39,7 +40,9 @@ test("erasure leaves no row and no byte of a person, spares the others, and ends
   const { admin, store } = clinic;
   const person = "erase-me-4711";
   const rowCounts = async () => {
-    const tables = (await store.introspection.getTables()).filter(({ name }) => !["audit", "tokens"].includes(name));
+    const tables = (await store.introspection.getTables()).filter(
+      ({ name }) => !["audit", "tokens", "erased"].includes(name),
+    );
     return Object.fromEntries(
       await Promise.all(
         tables.map(async ({ name }) => [name, (await store.selectFrom(name).selectAll().execute()).length]),
@@ -54,7 +57,7 @@ test("erasure leaves no row and no byte of a person, spares the others, and ends
     ]);
     const { deviceId } = clinic.bundles.get(id);
     const unreadable = Buffer.from(JSON.stringify([{ storeId: "s", bootId: "b", sequence: 1, words: `unread ${id}` }]));
-    await ingest(store, "real", { deviceId, payload: unreadable, receivedMs: START_MS });
+    await ingest(store, "real", [{ deviceId, message: unpack(unreadable) }], START_MS);
     await admin.put(`/people/${id}/name`, { name: `name of ${id}` });
     await admin.put(`/people/${id}/clinicians`, { accounts: ["clinician"] });
     await admin.post(`/people/${id}/entries`, { kind: "note", text: `note on ${id} `.repeat(100) });

@@ -3,6 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { initialMind, MIND_VERSION } from "../../device/mind/mind.ts";
 import { takeMinute, takeQuestionnaire, takeReport } from "../../device/sync/summarise.ts";
 import { ingest } from "../../gateway/ingest/ingest.ts";
+import { unpack } from "../../gateway/ingest/unpack.ts";
 import { populationOf } from "../../gateway/store/store.ts";
 import { MAX_BATCH_RECORDS } from "../../shared/messages.ts";
 import { score } from "../../shared/questionnaires.ts";
@@ -46,11 +47,8 @@ export async function deliver(store, { deviceId, assignmentId }, records, { zone
   };
   let [batch, sequence] = [[], 0];
   async function send() {
-    const reply = await ingest(store, population, {
-      deviceId,
-      receivedMs,
-      payload: Buffer.from(JSON.stringify(batch)),
-    });
+    const message = unpack(Buffer.from(JSON.stringify(batch)));
+    const [{ reply }] = await ingest(store, population, [{ deviceId, message }], receivedMs);
     if ("refused" in reply) throw new Error(reply.refused);
     batch = [];
     await setImmediate();

@@ -3,6 +3,7 @@ import { createRecords } from "./0001-records.ts";
 import { createSummaries } from "./0002-summaries.ts";
 import { createAccounts } from "./0003-accounts.ts";
 import { createInsight } from "./0004-insight.ts";
+import { createRecovery } from "./0005-recovery.ts";
 
 /** Add to the end; never edit one that has been released. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -10,4 +11,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   "0002-summaries": { up: createSummaries },
   "0003-accounts": { up: createAccounts },
   "0004-insight": { up: createInsight },
+  "0005-recovery": { up: createRecovery },
 };
