@@ -23,7 +23,7 @@ export interface Unreadable {
 
 const isNumbered = (value: unknown): value is Numbered => {
   const sequence = (value as Numbered | null)?.sequence;
-  return Number.isSafeInteger(sequence) && sequence > 0;
+  return Number.isSafeInteger(sequence) && Number(sequence) > 0;
 };
 
 export const isName = (value: unknown): value is string => typeof value === "string" && NAME.test(value);

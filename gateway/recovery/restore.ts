@@ -1,0 +1,108 @@
+import { existsSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { sql } from "kysely";
+import { InsulaError, reasonOf } from "../../shared/errors.ts";
+import type { Log } from "../../shared/terminal.ts";
+import { copyStore } from "../store/copy.ts";
+import { saveDatabase, savedDatabase } from "../store/database-url.ts";
+import { openPostgres, openSqlite, populationOf, type Store, sqlitePath } from "../store/store.ts";
+import { snapshot } from "./backup.ts";
+import { copyPrivately, flush, giveToOwnerOf, stampOf } from "./files.ts";
+import { lockFolder } from "./lock.ts";
+import { BACKED_UP, type Backup, checkFiles, STORE_FILE } from "./manifest.ts";
+import { type Update, update } from "./update.ts";
+
+const DRAFT = "restoring-";
+/** The store goes first: with an authority and no store, a gateway refuses to start on a restore that was cut short. */
+const DISPLACED = [STORE_FILE, `${STORE_FILE}-wal`, `${STORE_FILE}-shm`, "database.url"];
+
+export interface RestoreOptions {
+  dataDir: string;
+  /** The folder's own, unless given. */
+  database?: string;
+  /** Paths, besides those that are found by themselves. */
+  ledgers: string[];
+  nowMs: number;
+  log: Log;
+}
+
+/** All is made ready beside the present data, which is then set aside and never deleted. */
+export async function restore(backup: Backup, options: RestoreOptions): Promise<Update & { asideIn?: string }> {
+  const { dataDir, database = savedDatabase(dataDir), nowMs } = options;
+  const unlock = lockFolder(dataDir);
+  let postgres: Store | undefined;
+  try {
+    removeDrafts(dataDir);
+    if (database !== undefined) postgres = await openAlone(database);
+    const draft = mkdtempSync(join(dataDir, DRAFT));
+    for (const name of BACKED_UP) await copyPrivately(join(backup.folder, name), join(draft, name));
+    await checkFiles(backup, draft);
+
+    const fromPostgres = join(draft, "from-postgres.db");
+    if (postgres && (await populationOf(postgres))) await snapshot(postgres, fromPostgres);
+    const present = [sqlitePath(dataDir), fromPostgres].filter(existsSync);
+    const restored = await openSqlite(sqlitePath(draft));
+    let asideIn: string | undefined;
+    const aside = (name: string) => {
+      asideIn ??= mkdtempSync(join(dataDir, `before-restore-${stampOf(nowMs)}-`));
+      return join(asideIn, name);
+    };
+    let updated: Update;
+    try {
+      updated = await update(restored, backup, present, options);
+      if (existsSync(fromPostgres)) {
+        renameSync(fromPostgres, aside(existsSync(sqlitePath(dataDir)) ? "from-postgres.db" : STORE_FILE));
+        for (const folder of [aside("."), dataDir]) flush(folder);
+      }
+      if (postgres) await replaceAll(postgres, restored);
+    } finally {
+      await restored.destroy();
+    }
+
+    giveToOwnerOf(dataDir, draft);
+    for (const name of [...DISPLACED, "authority"])
+      if (existsSync(join(dataDir, name))) renameSync(join(dataDir, name), aside(name));
+    renameSync(join(draft, "authority"), join(dataDir, "authority"));
+    if (database === undefined) renameSync(sqlitePath(draft), sqlitePath(dataDir));
+    else {
+      saveDatabase(dataDir, database);
+      giveToOwnerOf(dataDir, join(dataDir, "database.url"));
+    }
+    flush(dataDir);
+    return { ...updated, asideIn };
+  } catch (error) {
+    if (error instanceof InsulaError) throw error;
+    throw new InsulaError(
+      "bad-setting",
+      `The restore into ${dataDir} did not finish (${reasonOf(error)})`,
+      "No data was deleted. Mend that and run it again",
+    );
+  } finally {
+    removeDrafts(dataDir);
+    await postgres?.destroy();
+    unlock();
+  }
+}
+
+/** They hold only copies. */
+function removeDrafts(dataDir: string): void {
+  for (const name of readdirSync(dataDir))
+    if (name.startsWith(DRAFT)) rmSync(join(dataDir, name), { recursive: true, force: true });
+}
+
+async function openAlone(url: string): Promise<Store> {
+  const store = await openPostgres(url);
+  const { rows } = await sql`select 1 from pg_stat_activity
+    where datname = current_database() and application_name = 'insula' and pid <> pg_backend_pid()`.execute(store);
+  if (rows.length === 0) return store;
+  await store.destroy();
+  throw new InsulaError("store-conflict", "A gateway is using that database", "Stop every one of them first");
+}
+
+function replaceAll(postgres: Store, restored: Store): Promise<unknown> {
+  return postgres.transaction().execute(async (transaction) => {
+    const tables = await transaction.introspection.getTables();
+    await sql`truncate ${sql.join(tables.map(({ name }) => sql.table(name)))}`.execute(transaction);
+    return copyStore(restored, transaction);
+  });
+}
