@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { addBackupCommands } from "./provisioning/cli/backup.ts";
 import { addDeviceCommands } from "./provisioning/cli/device.ts";
 import { addFileCommands } from "./provisioning/cli/files.ts";
 import { addGatewayCommands } from "./provisioning/cli/gateway.ts";
@@ -30,5 +31,6 @@ addProvisionCommands(program, terminal);
 addDeviceCommands(program, terminal);
 addFileCommands(program, terminal);
 addStoreCommands(program, terminal);
+addBackupCommands(program, terminal);
 
 await program.parseAsync().catch(terminal.fail);

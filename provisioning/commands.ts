@@ -1,4 +1,7 @@
+import { keepLedgers } from "../gateway/recovery/ledger.ts";
+import { lockFolder } from "../gateway/recovery/lock.ts";
 import { hasAccounts } from "../gateway/store/accounts.ts";
+import { savedDatabase } from "../gateway/store/database-url.ts";
 import { populationOf } from "../gateway/store/store.ts";
 import type { Terminal } from "../shared/terminal.ts";
 import { MINUTE_MS, systemClock } from "../shared/time.ts";
@@ -14,7 +17,10 @@ export async function runGateway(
   }: { data: string; database?: string; host: string; httpPort: number; mqttPort: number },
   terminal: Terminal,
 ): Promise<void> {
+  // Several gateways can share PostgreSQL, but two on one SQLite file would hold each other up.
+  const unlock = (database ?? savedDatabase(data)) ? undefined : lockFolder(data);
   const site = await Site.open(data, "real", systemClock, database);
+  const ledgers = keepLedgers(site.store, data, terminal.log);
   try {
     const gateway = await site.serve({ ...listening, log: terminal.log });
     const interrupted = terminal.interrupted();
@@ -31,6 +37,8 @@ export async function runGateway(
     clearInterval(heartbeat);
     await gateway.stop();
   } finally {
+    await ledgers.stop();
     await site.close();
+    unlock?.();
   }
 }

@@ -142,8 +142,11 @@ export function runConsent(
 
 function recordConsent(store: Store, person: string, answer: "given" | "withdrawn"): Promise<void> {
   return store.transaction().execute(async (transaction) => {
-    await changeConsent(transaction, person, (known) =>
-      answer === "given" ? giveConsent(known) : withdrawConsent(known, "clinic"),
+    await changeConsent(
+      transaction,
+      person,
+      (known) => (answer === "given" ? giveConsent(known) : withdrawConsent(known, "clinic")),
+      systemClock.utcMs(),
     );
     await auditCommand(transaction, answer === "given" ? "Consent recorded" : "Consent withdrawn", person);
   });

@@ -75,7 +75,7 @@ export class Outbox {
     const records: string[] = [];
     let bytes = 1;
     for (const sequence of sequences) {
-      const record = read.get(sequence) ?? "";
+      const record = withinLimit(read.get(sequence) ?? "");
       bytes += Buffer.byteLength(record) + 1;
       if (records.length === MAX_BATCH_RECORDS || (records.length > 0 && bytes > MAX_BATCH_BYTES)) break;
       records.push(record);
@@ -115,4 +115,10 @@ export class Outbox {
       for (const range of ranges) this.#statements.unmark.run(...range);
     });
   }
+}
+
+/** A record that no batch could hold would block all the others. Without its body, the gateway sets it aside. */
+function withinLimit(record: string): string {
+  const fits = Buffer.byteLength(record) + "[]".length <= MAX_BATCH_BYTES;
+  return fits ? record : JSON.stringify({ ...JSON.parse(record), body: null });
 }

@@ -78,7 +78,12 @@ export async function createServer(context: Context, credentials?: Credentials):
     wildcard: false,
   });
   app.get("/healthz", async (_, reply) => {
-    const problem = context.health.problem ?? (await populationOf(context.store).then(() => undefined, () => "The gateway's store does not answer"));
+    const problem =
+      context.health.problem ??
+      (await populationOf(context.store).then(
+        () => undefined,
+        () => "The gateway's store does not answer",
+      ));
     return reply.code(problem ? 503 : 200).send({ ready: !problem, problem });
   });
   addSignInRoutes(app as Api, context);

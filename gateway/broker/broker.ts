@@ -5,6 +5,8 @@ import { messageOf } from "../../shared/errors.ts";
 import type { Reply } from "../../shared/messages.ts";
 import type { Log } from "../../shared/terminal.ts";
 import { topics } from "../../shared/topics.ts";
+import { watchPackets } from "./packets.ts";
+import { HANDSHAKE_MS } from "./port.ts";
 
 const SERVER_UNAVAILABLE = 3;
 
@@ -35,6 +37,7 @@ export async function startBroker({
   log,
 }: BrokerOptions): Promise<Broker> {
   const aedes = await Aedes.createBroker({
+    connectTimeout: HANDSHAKE_MS,
     authenticate(client, _user, _password, done) {
       // The client id must match too, or one device could take over another's connection.
       if (client.id !== (client.conn as TLSSocket).getPeerCertificate().subject?.CN) return done(null, false);
@@ -49,8 +52,11 @@ export async function startBroker({
     },
     authorizePublish(client, packet, done) {
       packet.retain = false;
-      const payload = Buffer.from(packet.payload);
-      if (client && packet.topic === topics.records(client.id)) answer(client.id, payload).then(() => done(), done);
+      const payload = packet.payload as Buffer;
+      // It would be kept in memory until the device chose to release it.
+      if (packet.qos === 2) done(new Error("QoS 2 is not offered"));
+      else if (client && packet.topic === topics.records(client.id))
+        answer(client.id, payload).then(() => done(), done);
       else if (client && packet.topic === topics.hello(client.id)) onHello(client.id, payload).then(() => done(), done);
       else done(new Error("not this device's topic"));
     },
@@ -80,7 +86,17 @@ export async function startBroker({
   }
 
   return {
-    accept: (socket) => aedes.handle(socket),
+    accept(socket) {
+      aedes.handle(socket);
+      const objectionTo = watchPackets();
+      // The broker pulls its bytes, so this sees each chunk just before it does.
+      socket.on("data", (chunk: Buffer) => {
+        const objection = objectionTo(chunk);
+        if (!objection || socket.destroyed) return;
+        log(`Device ${socket.getPeerCertificate().subject?.CN} was cut off: ${objection}.`);
+        socket.destroy();
+      });
+    },
     send,
     cut: (deviceId) => clients.get(deviceId)?.close(),
     stop: () => new Promise<void>((resolve) => aedes.close(resolve)),

@@ -3,6 +3,10 @@ import type { AddressInfo, Socket } from "node:net";
 import { createServer, type TLSSocket } from "node:tls";
 import type { Credentials } from "../../shared/bundle.ts";
 import { DESK_PROTOCOL } from "../../shared/enrolment.ts";
+import { SECOND_MS } from "../../shared/time.ts";
+
+/** For TLS, and then again for MQTT. */
+export const HANDSHAKE_MS = 15 * SECOND_MS;
 
 export interface PortOptions {
   host: string;
@@ -18,7 +22,14 @@ export interface PortOptions {
 export async function openDevicePort({ host, port, credentials, onMqtt, onDesk }: PortOptions) {
   const tls = { ca: credentials.authorityPem, cert: credentials.certificatePem, key: credentials.keyPem };
   const server = createServer(
-    { ...tls, requestCert: true, rejectUnauthorized: false, noDelay: true, ALPNProtocols: ["mqtt", DESK_PROTOCOL] },
+    {
+      ...tls,
+      requestCert: true,
+      rejectUnauthorized: false,
+      noDelay: true,
+      handshakeTimeout: HANDSHAKE_MS,
+      ALPNProtocols: ["mqtt", DESK_PROTOCOL],
+    },
     (socket) => {
       if (socket.alpnProtocol === DESK_PROTOCOL) onDesk(socket);
       // A resumed session with no certificate also counts as authorised.
@@ -26,6 +37,7 @@ export async function openDevicePort({ host, port, credentials, onMqtt, onDesk }
       else socket.destroy();
     },
   );
+  server.on("tlsClientError", (_, socket) => socket.destroy());
   const sockets = new Set<Socket>();
   server.on("connection", (socket: Socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
   await once(server.listen(port, host), "listening");

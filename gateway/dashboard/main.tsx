@@ -8,6 +8,7 @@ import { Roster } from "./pages/roster.tsx";
 import { Settings } from "./pages/settings.tsx";
 import { SignIn } from "./pages/sign-in.tsx";
 import { Problem } from "./parts/bits.tsx";
+import { StoreTrouble } from "./parts/store-trouble.tsx";
 import { PersonPage } from "./person/page.tsx";
 
 const SECTIONS = { people: "People", alerts: "Alerts", devices: "Devices", settings: "Settings" };
@@ -120,6 +121,7 @@ function Frame({
         {notice && <p class="simulation">{notice}</p>}
       </header>
       <main ref={main} tabIndex={-1}>
+        <StoreTrouble />
         {children}
       </main>
       <footer>

@@ -1,5 +1,6 @@
 import { systemCodeOf } from "../../shared/errors.ts";
 import { noteArrivals } from "../store/arrivals.ts";
+import { lockPeople } from "../store/locks.ts";
 import type { Tables } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { type Filing, fileNew, insertSetAside, joinConsentOf, sendersOf } from "./file.ts";
@@ -26,7 +27,19 @@ export interface Occasion {
 /** A record that the database itself rejects is found by halving. Returns the devices that may not deliver. */
 export async function commitAroundPoison(store: Store, items: Item[], occasion: Occasion): Promise<Set<string>> {
   try {
-    return await store.transaction().execute((transaction) => commit(transaction, items, occasion));
+    const deviceIds = [...new Set(items.map(({ deviceId }) => deviceId))];
+    const owners = await store
+      .selectFrom("assignments")
+      .select("personId")
+      .where("deviceId", "in", deviceIds)
+      .execute();
+    return await store.transaction().execute(async (transaction) => {
+      await lockPeople(
+        transaction,
+        owners.map(({ personId }) => personId),
+      );
+      return commit(transaction, deviceIds, items, occasion);
+    });
   } catch (error) {
     if (!isFaultOfData(error)) throw error;
     if (items.length > 1) {
@@ -46,9 +59,13 @@ const isFaultOfData = (error: unknown) =>
   error instanceof RangeError ||
   /^(SQLITE_(CONSTRAINT|MISMATCH|TOOBIG)|(22|23|54)\w{3}$)/.test(String(systemCodeOf(error)));
 
-async function commit(transaction: Store, items: Item[], occasion: Occasion): Promise<Set<string>> {
+async function commit(
+  transaction: Store,
+  deviceIds: string[],
+  items: Item[],
+  occasion: Occasion,
+): Promise<Set<string>> {
   const { receivedMs, isRefiling = false } = occasion;
-  const deviceIds = [...new Set(items.map(({ deviceId }) => deviceId))];
   let senders = await sendersOf(transaction, deviceIds, isRefiling);
 
   // Consent goes first, as it decides what else may be filed.

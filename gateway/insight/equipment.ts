@@ -49,11 +49,14 @@ export async function inspectEquipment(
     .orderBy("recordId", "desc")
     .limit(JUDGED_SUMMARIES)
     .execute();
-  const { unreadable } = await store
+  const setAside = await store
     .selectFrom("setAside")
-    .select(({ fn }) => fn.countAll<number>().as("unreadable"))
+    .select(({ fn }) => ["problem", fn.countAll<number>().as("count"), fn.max("receivedMs").as("lastMs")])
     .where("deviceId", "in", store.selectFrom("assignments").select("deviceId").where("personId", "=", personId))
-    .executeTakeFirstOrThrow();
+    .groupBy("problem")
+    .orderBy("lastMs", "desc")
+    .orderBy("problem")
+    .execute();
 
   const latest = recent.at(0);
   const isExpected = active.length > 0 && !withdrawn;
@@ -76,7 +79,7 @@ export async function inspectEquipment(
     ...(report ? healthTroubles(report.body) : []),
     latest && !latest.clockTrusted && latest.source === "live" && "The clock is not synchronised",
     !isSilent && hasThinned(days, nowMs) && "Less than half the usual number of summaries is arriving",
-    unreadable > 0 && `Unreadable records: ${unreadable}`,
+    setAside.length > 0 && `Set aside: ${sum(setAside, ({ count }) => count)} (latest: ${setAside[0].problem})`,
     active.some(({ certifiedUntilMs }) => certifiedUntilMs - nowMs < CERTIFICATE_WARNING_MS) &&
       "The certificate is about to expire",
   ].filter((trouble) => typeof trouble === "string");

@@ -2,8 +2,7 @@
 import { group } from "d3-array";
 import type { Kysely } from "kysely";
 import { joinConsent } from "../../shared/consent.ts";
-import { revokeDevice } from "../store/devices.ts";
-import { removePerson } from "../store/erase.ts";
+import { noteErased, removePerson } from "../store/erase.ts";
 import { digest } from "../store/secrets.ts";
 import type { Store } from "../store/store.ts";
 import { followConsent, joinWithdrawn, readSpans } from "../store/withdrawals.ts";
@@ -22,13 +21,9 @@ const REPLACED = ["accounts", "careTeams", "tokens", "webhook"] as const;
 export async function eraseAgain(transaction: Store, entries: Entry[], nowMs: number): Promise<number> {
   const erased = new Set<string>();
   for (const entry of entries) {
-    if (entry.kind !== "erased" || erased.has(entry.hash)) continue;
+    if (entry.kind !== "erased") continue;
     erased.add(entry.hash);
-    await transaction
-      .insertInto("erased")
-      .values({ hash: entry.hash, atMs: entry.atMs })
-      .onConflict((row) => row.doNothing())
-      .execute();
+    await noteErased(transaction, entry.hash, entry.atMs);
   }
   const everyone = await transaction.selectFrom("people").select(["id", "fhirId"]).execute();
   const returned = everyone.filter(({ fhirId }) => erased.has(digest(fhirId)));
@@ -60,14 +55,18 @@ export async function revokeAgain(transaction: Store, entries: Entry[]): Promise
   for (const { deviceId, lastContactMs } of await transaction.selectFrom("assignments").selectAll().execute()) {
     const atMs = revokedMs.get(digest(deviceId));
     // A device that was let in afterwards had its revocation undone.
-    if (atMs !== undefined && (lastContactMs ?? 0) <= atMs) await revokeDevice(transaction, deviceId, atMs);
+    if (atMs !== undefined && (lastContactMs ?? 0) <= atMs)
+      await transaction.updateTable("assignments").set({ revokedMs: atMs }).where("deviceId", "=", deviceId).execute();
   }
 }
 
 export async function withdrawAgain(transaction: Store, entries: Entry[], nowMs: number): Promise<void> {
   const everyone = await transaction.selectFrom("people").select(["id", "fhirId"]).execute();
   const ids = new Map(everyone.map(({ id, fhirId }) => [digest(fhirId), id]));
-  for (const [hash, copies] of group(entries.filter((entry) => entry.kind === "consent"), ({ hash }) => hash)) {
+  for (const [hash, copies] of group(
+    entries.filter((entry) => entry.kind === "consent"),
+    ({ hash }) => hash,
+  )) {
     const id = ids.get(hash);
     if (id === undefined) continue;
     const known = await transaction.selectFrom("people").selectAll().where("id", "=", id).executeTakeFirstOrThrow();

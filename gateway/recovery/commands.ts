@@ -3,7 +3,7 @@ import { InsulaError } from "../../shared/errors.ts";
 import type { Terminal } from "../../shared/terminal.ts";
 import { DAY_MS, systemClock } from "../../shared/time.ts";
 import { pagesSetAside } from "../ingest/refile.ts";
-import { noteCommand } from "../store/audit.ts";
+import { auditCommand } from "../store/audit.ts";
 import { assignDevice } from "../store/devices.ts";
 import { PERSON_ID } from "../store/people.ts";
 import { openStore, type Store } from "../store/store.ts";
@@ -24,7 +24,7 @@ async function withStore(dataDir: string, work: (store: Store) => Promise<void>)
 export function runBackup({ data, out }: { data: string; out: string }, terminal: Terminal): Promise<void> {
   return withStore(data, async (store) => {
     const folder = await backUp(store, data, out, systemClock.utcMs());
-    await noteCommand(store, "Made a backup");
+    await auditCommand(store, "Made a backup");
     const problem = await tellBackups(store, data, await entriesIn(store));
     if (problem) terminal.log(problem);
     terminal.log("The backup is made and checked. It holds health data and the authority's key, unencrypted:");
@@ -48,7 +48,13 @@ export async function runRestore({ from, data, database, ledger = [], check }: R
 
   const { log } = terminal;
   const nowMs = systemClock.utcMs();
-  const { erased, isCarriedOver, asideIn } = await restore(backup, { dataDir: data, database, ledgers: ledger, nowMs, log });
+  const { erased, isCarriedOver, asideIn } = await restore(backup, {
+    dataDir: data,
+    database,
+    ledgers: ledger,
+    nowMs,
+    log,
+  });
   await terminal.print(`Restored the backup of ${backup.madeAt} into ${data}.\n`);
   if (erased > 0) log(`People who were erased since, and stay erased: ${erased}.`);
   log(
@@ -57,14 +63,23 @@ export async function runRestore({ from, data, database, ledger = [], check }: R
       : "No later store could be read. Erasures, revocations and withdrawals come from the ledgers at hand: check that none is missing. Care plans, accounts and notes are as in the backup, and all sessions and tokens have ended.",
   );
   const days = Math.floor((nowMs - Date.parse(backup.madeAt)) / DAY_MS);
-  log(`Start the gateway, and devices will send again what they still keep.${days > 0 ? ` The backup is ${days} days old; they keep 14 unless set otherwise.` : ""}`);
+  log(
+    `Start the gateway, and devices will send again what they still keep.${days > 0 ? ` The backup is ${days} days old; they keep 14 unless set otherwise.` : ""}`,
+  );
   if (asideIn) log(`What was there before is in ${asideIn}. Erasure does not reach it, so delete it once all is well.`);
 }
 
-export function runAdopt({ data, device, person }: { data: string; device: string; person: string }, terminal: Terminal) {
+export function runAdopt(
+  { data, device, person }: { data: string; device: string; person: string },
+  terminal: Terminal,
+) {
   const deviceId = device.trim().toLowerCase();
   if (!z.uuid().safeParse(deviceId).success)
-    throw new InsulaError("bad-setting", `--device "${device}" is not a whole device id`, "Copy it from the gateway's log");
+    throw new InsulaError(
+      "bad-setting",
+      `--device "${device}" is not a whole device id`,
+      "Copy it from the gateway's log",
+    );
   if (!PERSON_ID.test(person))
     throw new InsulaError(
       "bad-setting",
@@ -82,7 +97,7 @@ export function runAdopt({ data, device, person }: { data: string; device: strin
     const certifiedUntilMs = startedMs + PRESUMED_CERTIFIED_MS;
     await store.transaction().execute(async (transaction) => {
       await assignDevice(transaction, { id: deviceId, deviceId, personId: person, startedMs, certifiedUntilMs });
-      await noteCommand(transaction, "Adopted a device", person);
+      await auditCommand(transaction, "Adopted a device", person);
     });
     await terminal.print(`Device ${deviceId} is enrolled for ${person} again, and will send all that it keeps.\n`);
     terminal.log("It will follow the care plan that this store has for them, so check that plan.");
@@ -92,9 +107,11 @@ export function runAdopt({ data, device, person }: { data: string; device: strin
 export function runSetAside({ data, json }: { data: string; json?: boolean }, terminal: Terminal): Promise<void> {
   return withStore(data, async (store) => {
     if (json) {
-      await noteCommand(store, "Exported the records that were set aside");
+      await auditCommand(store, "Exported the records that were set aside");
       for await (const page of pagesSetAside(store))
-        await terminal.print(page.map(({ json, ...row }) => `${JSON.stringify({ ...row, record: JSON.parse(json) })}\n`).join(""));
+        await terminal.print(
+          page.map(({ json, ...row }) => `${JSON.stringify({ ...row, record: JSON.parse(json) })}\n`).join(""),
+        );
       return;
     }
     const rows = await store

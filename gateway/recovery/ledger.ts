@@ -43,13 +43,17 @@ export async function entriesIn(store: Store): Promise<Entry[]> {
     .execute();
   return [
     ...erased.map(({ hash, atMs }): Entry => ({ kind: "erased", hash, atMs })),
-    ...revoked.map(({ deviceId, revokedMs }): Entry => ({ kind: "revoked", hash: digest(deviceId), atMs: revokedMs ?? 0 })),
-    ...withdrawn.map(({ fhirId, consent, withdrawnSpans }): Entry => ({
-      kind: "consent",
-      hash: digest(fhirId),
-      consent: JSON.parse(consent),
-      spans: readSpans(withdrawnSpans),
-    })),
+    ...revoked.map(
+      ({ deviceId, revokedMs }): Entry => ({ kind: "revoked", hash: digest(deviceId), atMs: revokedMs ?? 0 }),
+    ),
+    ...withdrawn.map(
+      ({ fhirId, consent, withdrawnSpans }): Entry => ({
+        kind: "consent",
+        hash: digest(fhirId),
+        consent: JSON.parse(consent),
+        spans: readSpans(withdrawnSpans),
+      }),
+    ),
   ];
 }
 

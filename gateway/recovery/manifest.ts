@@ -31,7 +31,11 @@ function readBackup(folder: string): Backup {
   try {
     json = readFileSync(manifestPath(folder), "utf8");
   } catch (error) {
-    throw unusable(folder, `it is not a backup, or one that was never finished (${messageOf(error)})`, "Give --from a folder that insula backup made");
+    throw unusable(
+      folder,
+      `it is not a backup, or one that was never finished (${messageOf(error)})`,
+      "Give --from a folder that insula backup made",
+    );
   }
   if (parseJson(z.object({ format: z.int().gt(BACKUP_FORMAT) }), json))
     throw unusable(folder, "a newer Insula made it", "Upgrade this one");
@@ -57,7 +61,8 @@ export function backupsIn(parent: string): Backup[] {
 /** Reads every byte of the backup, and refuses it unless each is as it was written. */
 export async function checkedBackup(folder: string): Promise<Backup> {
   const newest = existsSync(manifestPath(folder)) ? undefined : backupsIn(folder).at(-1);
-  if (newest) throw unusable(folder, "it is a folder of backups", `Give --from one of them; the newest is ${newest.folder}`);
+  if (newest)
+    throw unusable(folder, "it is a folder of backups", `Give --from one of them; the newest is ${newest.folder}`);
   const backup = readBackup(folder);
   await checkFiles(backup, folder);
   return backup;

@@ -4,7 +4,7 @@ import Database from "better-sqlite3";
 import { Kysely, SqliteDialect } from "kysely";
 import { InsulaError, reasonOf } from "../../shared/errors.ts";
 import type { Log } from "../../shared/terminal.ts";
-import { noteCommand } from "../store/audit.ts";
+import { auditCommand } from "../store/audit.ts";
 import { scrub } from "../store/scrub.ts";
 import type { Store } from "../store/store.ts";
 import { carryOver, eraseAgain, revokeAgain, withdrawAgain } from "./carry.ts";
@@ -33,7 +33,9 @@ export async function update(restored: Store, backup: Backup, present: string[],
 
   let [erased, isCarriedOver] = [0, false];
   for (const path of present) {
-    const old: Store = new Kysely({ dialect: new SqliteDialect({ database: async () => new Database(path, { readonly: true }) }) });
+    const old: Store = new Kysely({
+      dialect: new SqliteDialect({ database: async () => new Database(path, { readonly: true }) }),
+    });
     try {
       entries = entries.concat(await entriesIn(old));
       if (!(await old.selectFrom("backups").select("id").where("id", "=", backup.id).executeTakeFirst())) continue;
@@ -56,8 +58,8 @@ export async function update(restored: Store, backup: Backup, present: string[],
     await transaction.deleteFrom("enrolmentCodes").execute();
     if (!isCarriedOver) await transaction.deleteFrom("tokens").execute();
     await transaction.updateTable("assignments").set({ connectedUntilMs: null }).execute();
-    await transaction.updateTable("standings").set({ assessedMs: 0 }).execute();
-    await noteCommand(transaction, `Restored the backup of ${backup.madeAt}`);
+    await transaction.updateTable("people").set({ dueMs: 0 }).execute();
+    await auditCommand(transaction, `Restored the backup of ${backup.madeAt}`);
   });
   if (erased > 0) await scrub(restored);
   return { erased, isCarriedOver };
@@ -67,9 +69,14 @@ async function readLedgers(paths: string[], log: Log): Promise<Entry[]> {
   const all = new Map<string, Entry>();
   for (const path of paths) {
     const { entries, damagedLines } = await readLedger(path).catch((error) => {
-      throw new InsulaError("bad-file", `The ledger ${path} cannot be read (${reasonOf(error)})`, "Nothing was changed. Mend that, or leave it out");
+      throw new InsulaError(
+        "bad-file",
+        `The ledger ${path} cannot be read (${reasonOf(error)})`,
+        "Nothing was changed. Mend that, or leave it out",
+      );
     });
-    if (damagedLines > 0) log(`${damagedLines} lines of ${path} are damaged. Each was an erasure, revocation or withdrawal.`);
+    if (damagedLines > 0)
+      log(`${damagedLines} lines of ${path} are damaged. Each was an erasure, revocation or withdrawal.`);
     for (const entry of entries) all.set(JSON.stringify(entry), entry);
   }
   return [...all.values()];

@@ -9,6 +9,8 @@ export function quickDriver(database: Database.Database): SqliteDatabase {
   return {
     close: () => database.close(),
     prepare(text) {
+      // On a full disk SQLite has rolled back already, and failing to do it again would hide that cause.
+      if (text === "rollback" && !database.inTransaction) return database.prepare("select 1");
       // A pragma may do its work as it is prepared.
       if (!/^(select|insert|update|delete) /.test(text)) return database.prepare(text);
       if (statements.size >= MOST_STATEMENTS) statements.clear();

@@ -1,16 +1,14 @@
 import { sql } from "kysely";
 import { isPostgres } from "./engine.ts";
 import type { Store } from "./store.ts";
+import { wipeSqlite } from "./wipe.ts";
 
 /** Rewriting a table shuts every gateway out of it; at this size, for a few seconds. */
 const LARGEST_REWRITTEN_BYTES = 256e6;
 
 /** Deleted rows leave copies in the log, in pages that they once moved through, and in the planner's statistics. */
 export async function scrub(store: Store): Promise<void> {
-  if (isPostgres(store)) return scrubPostgres(store);
-  await sql`vacuum`.execute(store);
-  const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(store);
-  if (rows[0].busy) throw new Error("another program is reading the store");
+  await (isPostgres(store) ? scrubPostgres(store) : wipeSqlite(store));
 }
 
 /** The server's own log is beyond a client's reach, and a large table's freed space is only written over in time. */

@@ -7,7 +7,9 @@ export function addBackupCommands(program: Command, terminal: Terminal): void {
 
   program
     .command("backup")
-    .description("Copy the store and the authority, check the copy, and print where it is. Works while the gateway runs.")
+    .description(
+      "Copy the store and the authority, check the copy, and print where it is. Works while the gateway runs.",
+    )
     .addOption(data("gateway"))
     .requiredOption("--out <FOLDER>", "a new folder; in one that exists, a dated folder is made", filled)
     .action(async (options) => (await commands()).runBackup(options, terminal));

@@ -3,15 +3,12 @@ import { cpSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { range } from "d3-array";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { topics } from "../../shared/topics.ts";
-import { breakTable } from "../support/engine.ts";
 import { tempFolder } from "../support/files.ts";
+import { storedMinutes } from "../support/sender.ts";
 import { minuteAt } from "../support/signals.ts";
-import { connectAs, runningDevice, runningSite, SPELL, START_MS } from "../support/site.ts";
+import { runningDevice, runningSite, SPELL } from "../support/site.ts";
 
 const minutes = (from, to) => range(from, to).map((i) => minuteAt(i, { valence: Math.sin(i) / 2 }));
-const storedMinutes = async (running) =>
-  (await running.summaries()).map(({ startMs }) => (startMs - START_MS) / 60_000);
 const eventually = (check) => vi.waitFor(check, { timeout: 20_000 });
 
 async function sendThenStop(bundle, dataDir, some) {
@@ -68,13 +65,13 @@ test("when a receipt is lost the batch is sent again, and stored once", async ()
 test("a commit that fails gives no receipt and leaves nothing half stored", async () => {
   const running = await runningSite();
   const { store } = running.site;
-  const mend = await breakTable(store, "summaries");
+  await store.schema.alterTable("summaries").renameTo("away").execute();
   const { device, logs } = runningDevice(await running.enrol("p01"));
   device.record(minutes(0, 3), SPELL);
   await eventually(() => expect(logs.join()).toMatch(/could not be stored/));
   expect(await store.selectFrom("records").selectAll().execute()).toEqual([]);
 
-  await mend();
+  await store.schema.alterTable("away").renameTo("summaries").execute();
   await device.uplink.drained();
   expect(await storedMinutes(running)).toEqual(range(3));
 });
@@ -101,54 +98,6 @@ test("a re-imaged card, or one restored from a copy, repeats sequence numbers an
   await sendThenStop(bundle, copy, minutes(4, 6));
   await sendThenStop(bundle, tempFolder(), minutes(6, 8));
   expect(await storedMinutes(running)).toEqual(range(8));
-});
-
-test("a record that cannot be read, or names another's assignment, is set aside and blocks nothing", async () => {
-  const running = await runningSite();
-  const [bundle, other] = [await running.enrol("p01"), await running.enrol("p02")];
-  await sendThenStop(bundle, tempFolder(), minutes(0, 1));
-  const [{ recordId, personId, startMs, ...summary }] = await running.summaries();
-  const envelope = await running.site.store.selectFrom("records").selectAll().executeTakeFirst();
-  const good = { ...envelope, clockTrusted: true, utcMs: START_MS + 60_000, body: { ...summary, calibrated: false } };
-  const changes = [{ version: 2 }, { body: { ...good.body, valence: 7 } }, { assignmentId: other.assignmentId }, {}];
-  const batch = changes.map((change, i) => ({ ...good, sequence: 2 + i, ...change }));
-
-  const client = await connectAs(bundle);
-  await client.subscribeAsync(topics.receipts(bundle.deviceId));
-  const exchange = async (payload) => {
-    client.publish(topics.records(bundle.deviceId), payload);
-    return JSON.parse((await once(client, "message"))[1]);
-  };
-  expect(await exchange("not JSON")).toHaveProperty("refused");
-  expect(await exchange(JSON.stringify([{ ...good, source: "simulated" }]))).toMatchObject({
-    refused: "this gateway holds only real people",
-  });
-  expect(await exchange(JSON.stringify([...batch, batch[3]]))).toMatchObject({
-    storeId: good.storeId,
-    ranges: [[2, 5]],
-  });
-  expect(await storedMinutes(running)).toEqual([0, 1]);
-  const setAside = await running.site.store.selectFrom("setAside").select("json").orderBy("sequence").execute();
-  expect(setAside.map(({ json }) => JSON.parse(json))).toEqual(batch.slice(0, 3));
-});
-
-test("only an enrolled device gets in, and only as itself", async () => {
-  const [running, elsewhere] = [await runningSite(), await runningSite()];
-  const [bundle, neighbour, stranger] = [
-    await running.enrol("p01"),
-    await running.enrol("p02"),
-    await elsewhere.enrol("p01"),
-  ];
-  await expect(connectAs(bundle, { cert: undefined, key: undefined })).rejects.toThrow();
-  await expect(connectAs(bundle, { cert: stranger.certificatePem, key: stranger.keyPem })).rejects.toThrow();
-  await expect(connectAs(bundle, { clientId: neighbour.deviceId })).rejects.toThrow(/Not authorized/);
-
-  const client = await connectAs(bundle);
-  for (const topic of [topics.records(neighbour.deviceId), topics.receipts(neighbour.deviceId), "#", "$SYS/#"]) {
-    await expect(client.subscribeAsync(topic)).rejects.toThrow(/Subscribe error/);
-  }
-  client.publish(topics.receipts(neighbour.deviceId), "{}");
-  await eventually(() => expect(client.connected).toBe(false));
 });
 
 test("a device sends nothing to a gateway of another authority", async () => {

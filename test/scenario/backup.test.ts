@@ -1,0 +1,216 @@
+import { cpSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { range } from "d3-array";
+import { sql } from "kysely";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { ingest } from "../../gateway/ingest/ingest.ts";
+import { runAdopt, runBackup, runRestore } from "../../gateway/recovery/commands.ts";
+import { keepLedgers } from "../../gateway/recovery/ledger.ts";
+import { addAccount, listAccounts, removeAccount } from "../../gateway/store/accounts.ts";
+import { revokeDevice } from "../../gateway/store/devices.ts";
+import { addEntry, entriesOf } from "../../gateway/store/entries.ts";
+import { erasePerson } from "../../gateway/store/erase.ts";
+import { careOf, changeConsent, listPeople } from "../../gateway/store/people.ts";
+import { holderOf, issueToken } from "../../gateway/store/tokens.ts";
+import { Site } from "../../provisioning/site.ts";
+import { consentState, giveConsent, withdrawConsent } from "../../shared/consent.ts";
+import { DAY_MS, systemClock } from "../../shared/time.ts";
+import { engine, storedBytes } from "../support/engine.ts";
+import { tempFolder } from "../support/files.ts";
+import { envelope, storedMinutes } from "../support/sender.ts";
+import { minuteAt } from "../support/signals.ts";
+import { connectAs, runningDevice, runningSite, SPELL } from "../support/site.ts";
+
+const ERASED = "erase-me-4711";
+const eventually = (check) => vi.waitFor(check, { timeout: 20_000 });
+
+async function run(command, options) {
+  const said = { stdout: "", stderr: "" };
+  await command(options, { print: async (text) => (said.stdout += text), log: (line) => (said.stderr += `${line}\n`) });
+  return said;
+}
+const backUp = async ({ dataDir }, out = tempFolder()) => (await run(runBackup, { data: dataDir, out })).stdout.trim();
+
+async function shutDown(running) {
+  await running.gateway.stop();
+  await running.site.close();
+}
+
+/** The same port, so that devices find it. */
+async function reopen({ gateway }, dataDir) {
+  const site = await Site.open(dataDir, "real", systemClock);
+  const logs = [];
+  const mqttPort = Number(new URL(gateway.mqttUrl).port);
+  const running = {
+    site,
+    dataDir,
+    logs,
+    gateway: await site.serve({ host: "127.0.0.1", httpPort: 0, mqttPort, log: (line) => logs.push(line) }),
+  };
+  onTestFinished(() => shutDown(running));
+  return { ...running, summaries: () => site.store.selectFrom("summaries").selectAll().orderBy("startMs").execute() };
+}
+
+async function sense(bundle, dataDir, minutes) {
+  const { device } = runningDevice(bundle, dataDir);
+  device.record(
+    minutes.map((i) => minuteAt(i)),
+    SPELL,
+  );
+  await device.uplink.drained();
+  await device.stop();
+}
+
+/** A backup, and then one of each kind of decision that a restore must not undo. */
+async function clinicSinceBackup() {
+  const running = await runningSite();
+  const { store } = running.site;
+  const consent = (change) =>
+    store.transaction().execute((each) => changeConsent(each, "withdrawn", change, Date.now()));
+  const bundles = {};
+  for (const person of [ERASED, "revoked", "withdrawn"]) bundles[person] = await running.enrol(person);
+  await sense(bundles[ERASED], tempFolder(), range(100, 110));
+  await consent(giveConsent);
+  await addAccount(store, "leaver", "clinician");
+  const token = await issueToken(store, { purpose: "api", account: "leaver", lifeMs: DAY_MS }, Date.now());
+  const from = await backUp(running);
+
+  const ledgers = keepLedgers(store, running.dataDir, expect.unreachable);
+  await erasePerson(store, ERASED, { atMs: Date.now(), account: "admin", via: "test" });
+  await revokeDevice(store, bundles.revoked.deviceId, Date.now());
+  await consent((known) => withdrawConsent(known, "clinic"));
+  await removeAccount(store, "leaver");
+  await ledgers.stop();
+
+  async function expectDecisionsKept(restored) {
+    const { store } = restored.site;
+    expect((await listPeople(store, {})).map(({ id }) => id)).not.toContain(ERASED);
+    expect((await storedBytes(restored)).includes(ERASED)).toBe(false);
+    for (const person of [ERASED, "revoked"])
+      await expect(connectAs(bundles[person])).rejects.toThrow(/Not authorized/);
+    expect(consentState((await careOf(store, "withdrawn")).consent)).toBe("withdrawn");
+    expect(await holderOf(store, "api", token, Date.now())).toBeUndefined();
+  }
+  return { running, from, expectDecisionsKept };
+}
+
+test("over a store that can still be read, a restore keeps every later decision, enrolment and note", async () => {
+  const { running, from, expectDecisionsKept } = await clinicSinceBackup();
+  const [late, card] = [await running.enrol("late"), tempFolder()];
+  await sense(late, card, range(5));
+  await addEntry(running.site.store, "late", "admin", 0, { kind: "note", text: "since the backup" });
+  await shutDown(running);
+  for (const folder of [from, running.dataDir]) rmSync(join(folder, "ledger.jsonl"));
+  const { stderr } = await run(runRestore, { from, data: running.dataDir });
+  expect(
+    readFileSync(join(stderr.match(/\S+before-restore-[\w-]+/)[0], "gateway.db")).includes("since the backup"),
+  ).toBe(true);
+
+  const restored = await reopen(running, running.dataDir);
+  await expectDecisionsKept(restored);
+  expect(await listAccounts(restored.site.store)).toEqual([]);
+  expect(await entriesOf(restored.site.store, "late")).toHaveLength(1);
+  runningDevice(undefined, card);
+  await eventually(async () => expect(await storedMinutes(restored)).toEqual(range(5)));
+});
+
+test("with the whole disk lost, the backup's ledger keeps the decisions, and a later device can be adopted", async () => {
+  const { running, from, expectDecisionsKept } = await clinicSinceBackup();
+  const [late, card, data] = [await running.enrol("late"), tempFolder(), join(tempFolder(), "new")];
+  await sense(late, card, range(5));
+  await shutDown(running);
+  expect(readFileSync(join(from, "ledger.jsonl"), "utf8")).not.toMatch(new RegExp(`${ERASED}|"withdrawn"`));
+  await run(runRestore, { from, data, database: await engine.postgres?.newDatabase() });
+
+  const restored = await reopen(running, data);
+  await expectDecisionsKept(restored);
+  const { device, logs } = runningDevice(undefined, card);
+  await eventually(() => expect(logs.join()).toMatch(/Server unavailable/));
+  expect(device.standing.active).toBe(true);
+  const [, deviceId] = restored.logs.join().match(/insula adopt .* --device (\S+)/);
+  await run(runAdopt, { data, device: deviceId, person: "late" });
+  await expect(run(runAdopt, { data, device: deviceId, person: "other" })).rejects.toThrow(/is not lost/);
+  await eventually(async () => expect(await storedMinutes(restored)).toEqual(range(5)));
+});
+
+test.for(["the data folder", "a later backup beside it", "--ledger"])(
+  "a backup that was out of reach learns the decisions from %s",
+  async (where, { skip }) => {
+    skip(Boolean(engine.postgres), "the ledgers are the same on both engines");
+    const { running, from, expectDecisionsKept } = await clinicSinceBackup();
+    const later = await backUp(running, where === "a later backup beside it" ? join(from, "..") : undefined);
+    await shutDown(running);
+    truncateSync(join(from, "ledger.jsonl"));
+    writeFileSync(join(running.dataDir, "gateway.db"), "ruined".repeat(1000));
+    const data = where === "the data folder" ? running.dataDir : tempFolder();
+    await run(runRestore, { from, data, ledger: where === "--ledger" ? [join(later, "ledger.jsonl")] : [] });
+    await expectDecisionsKept(await reopen(running, data));
+  },
+);
+
+test("what is done in a trial restore does not reach the real gateway's backup", async () => {
+  const running = await runningSite();
+  await running.enrol("p01");
+  const [from, data] = [await backUp(running), tempFolder()];
+  await run(runRestore, { from, data });
+  const trial = await Site.open(data, "real", systemClock);
+  await erasePerson(trial.store, "p01", { atMs: 0, account: "admin", via: "test" });
+  await keepLedgers(trial.store, data, expect.unreachable).stop();
+  await trial.close();
+  expect([data, from].map((folder) => readFileSync(join(folder, "ledger.jsonl"), "utf8").includes("erased"))).toEqual([
+    true,
+    false,
+  ]);
+});
+
+test("a damaged, unfinished or newer backup is refused, and nothing is changed", async () => {
+  const running = await runningSite();
+  await running.enrol("p01");
+  const whole = await backUp(running);
+  await expect(backUp(running, whole)).rejects.toThrow(/is a backup already/);
+  await expect(run(runRestore, { from: join(whole, ".."), check: true })).rejects.toThrow(`the newest is ${whole}`);
+  expect((await run(runRestore, { from: whole, check: true })).stdout).toMatch(/is whole/);
+  await shutDown(running);
+
+  const edit = (change) => (path) => writeFileSync(path, change(readFileSync(path)));
+  const before = readdirSync(running.dataDir);
+  for (const [name, spoil, said] of [
+    ["gateway.db", edit((bytes) => bytes.fill(bytes[9000] ^ 1, 9000, 9001)), /gateway.db is damaged/],
+    ["gateway.db", (path) => truncateSync(path, 8192), /cut short/],
+    ["authority/key.pem", rmSync, /key.pem cannot be read/],
+    ["manifest.json", rmSync, /never finished/],
+    ["manifest.json", (path) => truncateSync(path, 99), /manifest.json is damaged/],
+    ["manifest.json", edit((text) => String(text).replace('"format": 1', '"format": 2')), /a newer Insula/],
+  ]) {
+    const from = tempFolder();
+    cpSync(whole, from, { recursive: true });
+    spoil(join(from, name));
+    await expect(run(runRestore, { from, data: running.dataDir })).rejects.toThrow(said);
+  }
+  expect(readdirSync(running.dataDir)).toEqual(before);
+});
+
+test("no byte is left of people whose rows lay among others', and the others' are unharmed", async ({ skip }) => {
+  skip(Boolean(engine.postgres), "this is about SQLite's pages");
+  const running = await runningSite();
+  const { store } = running.site;
+  await running.gateway.stop();
+  await sql`pragma synchronous = off`.execute(store);
+  const people = await Promise.all(
+    range(8).map(async (i) => ({ id: `person-${i}-xyz`, ...(await running.enrol(`person-${i}-xyz`)) })),
+  );
+  for (const round of range(300)) {
+    const deliveries = people.map((bundle) => {
+      const records = range(5 * round + 1, 5 * round + 6).map((i) => envelope(bundle, i));
+      return { deviceId: bundle.deviceId, message: { storeId: "store", records } };
+    });
+    await ingest(store, "real", deliveries, 0);
+  }
+  for (const { id, deviceId } of people.slice(1)) {
+    await erasePerson(store, id, { atMs: 0, account: "admin", via: "test" });
+    const bytes = await storedBytes(running);
+    expect([id, deviceId].filter((trace) => bytes.includes(trace))).toEqual([]);
+  }
+  expect((await sql`pragma integrity_check`.execute(store)).rows).toEqual([{ integrity_check: "ok" }]);
+  expect(await storedMinutes(running)).toEqual(range(1, 1501));
+});
