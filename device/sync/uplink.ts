@@ -61,6 +61,8 @@ export class Uplink extends EventEmitter<Events> {
       keepalive: KEEPALIVE_S,
       resubscribe: false,
       queueQoSZero: false,
+      // Its cache of every 16-bit number takes about 7 MB.
+      writeCache: false,
     });
     this.#client.on("connect", () => this.#listen());
     this.#client.on("message", (topic, payload) => {

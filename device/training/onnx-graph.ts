@@ -15,14 +15,14 @@ const DATA_TYPES: Record<string, number> = {
   BigInt64Array: DataType.INT64,
 };
 
-/** Writes an ONNX model with one float input, named `input`. Each method returns the name of the value that it made. */
+/** Writes an ONNX model with a float input named `input`, and any others that it is given. Each method returns the name of the value that it made. */
 export class OnnxGraph {
-  readonly #inputShape: number[];
+  readonly #inputShapes: Record<string, number[]>;
   readonly #nodes: Onnx.INodeProto[] = [];
   readonly #constants: Onnx.ITensorProto[] = [];
 
-  constructor(inputShape: number[]) {
-    this.#inputShape = inputShape;
+  constructor(input: number[], others: Record<string, number[]> = {}) {
+    this.#inputShapes = { input, ...others };
   }
 
   constant(values: Values, dims: number[] = [values.length]): string {
@@ -49,7 +49,10 @@ export class OnnxGraph {
 
   /** `outputs` maps each name that callers will use to a value of the graph. */
   encode(outputs: Record<string, string>): Uint8Array {
-    const shape = { dim: this.#inputShape.map((dimValue) => ({ dimValue })) };
+    const input = Object.entries(this.#inputShapes).map(([name, dims]) => ({
+      name,
+      type: { tensorType: { elemType: DataType.FLOAT, shape: { dim: dims.map((dimValue) => ({ dimValue })) } } },
+    }));
     const namings = Object.entries(outputs).map(([name, value]) => ({
       opType: "Identity",
       input: [value],
@@ -63,7 +66,7 @@ export class OnnxGraph {
         name: "network",
         node: [...this.#nodes, ...namings],
         initializer: this.#constants,
-        input: [{ name: "input", type: { tensorType: { elemType: DataType.FLOAT, shape } } }],
+        input,
         output: Object.keys(outputs).map((name) => ({ name, type: { tensorType: { elemType: DataType.FLOAT } } })),
       },
     }).finish();

@@ -1,6 +1,8 @@
+import { readFileSync } from "node:fs";
 import { range } from "d3-array";
 import { expect, test } from "vitest";
 import { Models } from "../../device/perception/models.ts";
+import { openSession, Tensor } from "../../device/perception/runtime.ts";
 import { SpeechGate } from "../../device/perception/voice/gate.ts";
 import { rootMeanSquare } from "../../device/perception/voice/prosody.ts";
 import { findUtterances } from "../../device/perception/voice/utterances.ts";
@@ -20,4 +22,25 @@ test("the gate dozes through steady noise, and still hears speech that is 10 dB 
   const heard = (await collect(findUtterances(seconds, gate))).filter(({ speech }) => speech);
   expect([heard[0].startS, heard.at(-1).endS]).toEqual([expect.closeTo(18, 0), expect.closeTo(20, 0)]);
   expect(runs).toBeLessThan((0.4 * 22 * 16_000) / 512);
+});
+
+test("the flattened network answers as Silero's own file does, through speech and noise", async () => {
+  const original = await openSession(readFileSync("node_modules/@ricky0123/vad-web/dist/silero_vad_v6.onnx"));
+  const [ours, random] = [await new Models().session("speechGate"), seededRandom(2)];
+  const sound = Float32Array.of(...babble(2, 120, random), ...range(16_000).map(() => random.normal(0, 0.02)));
+  const sr = new Tensor(BigInt64Array.of(16_000n), []);
+  let [stateN, nextState] = [
+    new Tensor(new Float32Array(256), [2, 1, 128]),
+    new Tensor(new Float32Array(256), [1, 256]),
+  ];
+  const answers = [];
+  for (let at = 0; at + 576 <= sound.length; at += 512) {
+    const samples = sound.slice(at, at + 576);
+    const theirs = await original.run({ input: new Tensor(samples, [1, 576]), state: stateN, sr });
+    const flat = await ours.run({ input: new Tensor(samples, [576]), state: nextState });
+    [stateN, nextState] = [theirs.stateN, flat.nextState];
+    expect(flat.probability.data[0]).toBeCloseTo(theirs.output.data[0], 4);
+    answers.push(theirs.output.data[0]);
+  }
+  expect(Math.max(...answers) - Math.min(...answers)).toBeGreaterThan(0.8);
 });

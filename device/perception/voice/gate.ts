@@ -6,7 +6,8 @@ import { changeSpeed } from "./speed.ts";
 export const GATE_SAMPLES = 512;
 
 const CONTEXT_SAMPLES = 64;
-const STATE_SHAPE = [2, 1, 128];
+export const GATE_INPUT_SAMPLES = CONTEXT_SAMPLES + GATE_SAMPLES;
+export const GATE_STATE_SHAPE = [1, 256];
 /** -90 dBFS, about one step of a 16-bit sample. */
 const SILENT_RMS = 3e-5;
 const TARGET_RMS = 0.2;
@@ -20,9 +21,9 @@ const DOZE = { afterFrames: 62, belowProbability: 0.1, levelRise: 2, trebleRise:
 /** Silero's voice activity network, behind a gain control, so that a quiet voice is heard as well as a loud one. */
 export class SpeechGate {
   readonly #network: Session;
-  readonly #rate = new Tensor(BigInt64Array.of(BigInt(AUDIO_RATE_HZ)), []);
-  readonly #input = new Float32Array(CONTEXT_SAMPLES + GATE_SAMPLES);
-  #state: InstanceType<typeof Tensor> = emptyState();
+  readonly #input = new Float32Array(GATE_INPUT_SAMPLES);
+  readonly #inputTensor = new Tensor(this.#input, [GATE_INPUT_SAMPLES]);
+  #state: InstanceType<typeof Tensor> = new Tensor(new Float32Array(GATE_STATE_SHAPE[1]), GATE_STATE_SHAPE);
   #peakRms = 0;
   #quiet = { frames: 0, level: 0, treble: 0 };
 
@@ -38,10 +39,9 @@ export class SpeechGate {
     const gain = Math.min(MAX_GAIN, TARGET_RMS / this.#peakRms);
     this.#input.copyWithin(0, GATE_SAMPLES);
     for (let i = 0; i < GATE_SAMPLES; i++) this.#input[CONTEXT_SAMPLES + i] = frame[i] * gain;
-    const input = new Tensor(this.#input, [1, this.#input.length]);
-    const { output, stateN } = await this.#network.run({ input, state: this.#state, sr: this.#rate });
-    this.#state = stateN;
-    const [probability] = output.data as Float32Array;
+    const answer = await this.#network.run({ input: this.#inputTensor, state: this.#state });
+    this.#state = answer.nextState;
+    const [probability] = answer.probability.data as Float32Array;
     if (probability >= DOZE.belowProbability) this.#quiet.frames = 0;
     return probability;
   }
@@ -68,8 +68,4 @@ export class SpeechGate {
     }
     return (frames * GATE_SAMPLES * SLOWED_SPEED) / AUDIO_RATE_HZ;
   }
-}
-
-function emptyState() {
-  return new Tensor(new Float32Array(STATE_SHAPE.reduce((a, b) => a * b)), STATE_SHAPE);
 }
