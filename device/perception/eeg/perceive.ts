@@ -2,7 +2,7 @@ import { extent, mean } from "d3-array";
 import FFT from "fft.js";
 import type { EegSamples } from "../../sensors/eeg-file.ts";
 import type { Span } from "../../sensors/samples.ts";
-import { butterworth } from "../filter.ts";
+import { lowPass } from "../filter.ts";
 
 /** All lie under mains hum. The last is mostly muscle, and serves only to reject a clenched jaw. */
 const BANDS_HZ = { theta: [4, 8], alpha: [8, 13], beta: [13, 30], muscle: [30, 45] };
@@ -50,7 +50,7 @@ function analyser(rateHz: number): (second: number[][]) => EegObservation["power
     const slow = Float64Array.from(values);
     // The filter settles on the first value, which must not be a crest of hum.
     slow[0] = mean(values.slice(0, rateHz / 10)) ?? 0;
-    butterworth(slow, "lowpass", BLINK.underHz, rateHz);
+    lowPass(slow, BLINK.underHz, rateHz);
     const [low = 0, high = 0] = extent(slow);
     return high - low > BLINK.microvolts;
   };

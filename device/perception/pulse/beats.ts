@@ -1,6 +1,6 @@
-import { median, pairs, quantile } from "d3-array";
-import { butterworth } from "../filter.ts";
-import { dot } from "../vectors.ts";
+import { pairs, quickselect } from "d3-array";
+import { bandPass, lowPass } from "../filter.ts";
+import { dot, medianOf, quantileOf } from "../vectors.ts";
 import { mendRhythm } from "./rhythm.ts";
 
 export const GRID_HZ = 100;
@@ -32,15 +32,18 @@ export interface Beat {
 /** The beats in some seconds of unbroken signal at `GRID_HZ`, either way up. */
 export function findBeats(signal: Float64Array): Beat[] {
   if (isMostlyStill(signal)) return [];
-  const slope = slopeOf(bandPass(signal, HIGHEST_HZ));
-  const wave = bandPass(signal, TIMING_HZ);
+  const slope = slopeOf(bandPass(signal, LOWEST_HZ, HIGHEST_HZ, GRID_HZ));
+  const wave = bandPass(signal, LOWEST_HZ, TIMING_HZ, GRID_HZ);
   if (isUpsideDown(slope)) for (const values of [slope, wave]) for (let i = 0; i < values.length; i++) values[i] *= -1;
-  const period = checkedPeriod(slope, typicalPeriod(slope));
+  const peaks = localPeaks(slope).sort((a, b) => slope[b] - slope[a]);
+  const period = checkedPeriod(slope, peaks, typicalPeriod(slope));
   if (!period) return [];
-  const found = findUpstrokes(slope, period);
-  const upstrokes = mendRhythm(found, likenessToMean(slope, found, period), slope);
-  const likenesses = likenessToMean(slope, upstrokes, period);
-  const beats = upstrokes.map((at, i) => ({ ...measureUpstroke(wave, at), likeness: likenesses[i] }));
+  const found = findUpstrokes(slope, peaks, period);
+  const unmended = likenessToMean(slope, found, period);
+  const upstrokes = mendRhythm(found, unmended, slope);
+  const isMended = upstrokes.length !== found.length || upstrokes.some((at, i) => at !== found[i]);
+  const likenesses = isMended ? likenessToMean(slope, upstrokes, period) : unmended;
+  const beats = upstrokes.map((at, i) => measureBeat(wave, at, likenesses[i]));
   // Two steep places on one upstroke are one beat.
   return beats.filter(({ at }, i) => i === 0 || at - beats[i - 1].at > SHORTEST_BEAT / 2);
 }
@@ -52,28 +55,23 @@ function isMostlyStill(signal: Float64Array): boolean {
   return still > 0.7 * signal.length;
 }
 
-/** Forwards and backwards, so that beats are not delayed. */
-function bandPass(signal: Float64Array, highestHz: number): Float64Array {
-  const wave = new Float64Array(signal.length);
-  for (let i = 0; i < wave.length; i++) wave[i] = signal[i] - signal[0];
-  for (let pass = 0; pass < 2; pass++) {
-    butterworth(wave, "highpass", LOWEST_HZ, GRID_HZ);
-    butterworth(wave, "lowpass", highestHz, GRID_HZ);
-    wave.reverse();
-  }
-  return wave;
-}
-
+/** In place. */
 function slopeOf(wave: Float64Array): Float64Array {
-  const slope = new Float64Array(wave.length);
-  for (let i = 1; i < wave.length - 1; i++) slope[i] = wave[i + 1] - wave[i - 1];
-  return slope;
+  let before = wave[0];
+  for (let i = 1; i < wave.length - 1; i++) {
+    const here = wave[i];
+    wave[i] = wave[i + 1] - before;
+    before = here;
+  }
+  wave[0] = 0;
+  wave[wave.length - 1] = 0;
+  return wave;
 }
 
 /** Blood arrives faster than it drains, so a wave spends most of its time falling. */
 function isUpsideDown(slope: Float64Array): boolean {
   let rising = 0;
-  for (let i = 0; i < slope.length; i++) rising += Math.sign(slope[i]);
+  for (let i = 0; i < slope.length; i++) rising += Number(slope[i] > 0) - Number(slope[i] < 0);
   return rising > 0;
 }
 
@@ -81,20 +79,23 @@ function isUpsideDown(slope: Float64Array): boolean {
 function typicalPeriod(slope: Float64Array): number | undefined {
   const step = 4;
   const rises = new Float64Array(slope.length / step);
-  let mean = 0;
+  let total = 0;
   for (let i = 0; i < rises.length; i++) {
     rises[i] = Math.max(0, slope[i * step] + slope[i * step + step / 2]);
-    mean += rises[i] / rises.length;
+    total += rises[i];
   }
-  const ceiling = rises.toSorted()[Math.floor(0.95 * rises.length)];
+  const mean = total / rises.length;
+  const rank = Math.floor(0.95 * rises.length);
+  const ceiling = quickselect(rises.slice(), rank)[rank];
   for (let i = 0; i < rises.length; i++) rises[i] = Math.min(rises[i], ceiling) - mean;
   // Beats vary in length, so blur them until neighbours overlap.
-  butterworth(rises, "lowpass", 3, GRID_HZ / step);
+  lowPass(rises, 3, GRID_HZ / step);
 
   const scores = new Float64Array(LONGEST_BEAT / step + 2);
-  for (let lag = 0; lag < scores.length; lag++) {
+  for (let lag = Math.floor(SHORTEST_BEAT / step); lag < scores.length; lag++) {
     let sum = 0;
-    for (let i = lag; i < rises.length; i++) sum += rises[i] * rises[i - lag];
+    // They are smooth by now, so every second one is enough.
+    for (let i = lag; i < rises.length; i += 2) sum += rises[i] * rises[i - lag];
     scores[lag] = sum;
   }
   const peaks = localPeaks(scores).filter((lag) => lag * step >= SHORTEST_BEAT);
@@ -105,42 +106,51 @@ function typicalPeriod(slope: Float64Array): number | undefined {
 }
 
 /** A very uneven rhythm hardly repeats, so its period comes out too long, and leaves steep upstrokes unexplained. */
-function checkedPeriod(slope: Float64Array, period: number | undefined): number | undefined {
-  const { peaks, upstrokes, typical } = steepestPeaks(slope, period ?? LONGEST_BEAT);
-  const steep = peaks.filter((at) => slope[at] > UNEXPLAINED.steepness * typical).sort((a, b) => a - b);
+function checkedPeriod(slope: Float64Array, peaks: number[], period: number | undefined): number | undefined {
+  const { upstrokes, typical } = steepestOf(slope, peaks, period ?? LONGEST_BEAT);
+  const steep = peaks.filter((at) => slope[at] > UNEXPLAINED.steepness * typical);
   if (period && steep.length <= UNEXPLAINED.perBeat * upstrokes.length) return period;
-  const spacing = Math.round(median(pairs(steep, (a, b) => b - a)) ?? 0);
+  const spacing = Math.round(
+    medianOf(
+      pairs(
+        steep.sort((a, b) => a - b),
+        (a, b) => b - a,
+      ),
+    ),
+  );
   // Aliased mains hum has equal peaks too, but closer than any heart's.
   return spacing >= SHORTEST_BEAT && spacing <= LONGEST_BEAT ? spacing : undefined;
 }
 
-function steepestPeaks(slope: Float64Array, period: number) {
+/** `peaks` are the steepest first. */
+function steepestOf(slope: Float64Array, peaks: number[], period: number) {
   const reach = Math.max(SHORTEST_BEAT, ECHO_PERIODS * period);
   const upstrokes: number[] = [];
-  const peaks = localPeaks(slope).sort((a, b) => slope[b] - slope[a]);
   for (const at of peaks) {
     if (upstrokes.every((steeper) => Math.abs(steeper - at) >= reach)) upstrokes.push(at);
   }
-  return { peaks, upstrokes, typical: median(upstrokes, (at) => slope[at]) ?? 0 };
+  return { upstrokes, typical: medianOf(upstrokes.map((at) => slope[at])) };
 }
 
-function findUpstrokes(slope: Float64Array, period: number): number[] {
-  const { peaks, upstrokes, typical } = steepestPeaks(slope, period);
+function findUpstrokes(slope: Float64Array, peaks: number[], period: number): number[] {
+  const { upstrokes, typical } = steepestOf(slope, peaks, period);
   const beats = upstrokes.filter((at) => slope[at] >= MIN_STEEPNESS_SHARE * typical).sort((a, b) => a - b);
   const early = peaks.filter((at) => {
     if (slope[at] < MIN_STEEPNESS_SHARE * typical || beats.some((beat) => Math.abs(beat - at) < SHORTEST_BEAT))
       return false;
     const since = at - (beats.findLast((beat) => beat < at) ?? 0);
-    const usual = quantile(beats, 0.75, (beat) => slope[beat + since]) ?? 0;
-    return since < period && slope[at] - usual >= EARLY_STEEPNESS_SHARE * typical;
+    if (since >= period) return false;
+    const usual = beats.filter((beat) => beat + since < slope.length).map((beat) => slope[beat + since]);
+    return slope[at] - quantileOf(usual, 0.75) >= EARLY_STEEPNESS_SHARE * typical;
   });
-  return [...beats, ...early].sort((a, b) => a - b);
+  return early.length > 0 ? [...beats, ...early].sort((a, b) => a - b) : beats;
 }
 
-function measureUpstroke(wave: Float64Array, steepest: number): Omit<Beat, "likeness"> {
-  let [foot, top] = [steepest, steepest];
-  while (wave[foot - 1] < wave[foot] && steepest - foot < SHORTEST_BEAT) foot--;
-  while (wave[top + 1] > wave[top] && top - steepest < SHORTEST_BEAT) top++;
+function measureBeat(wave: Float64Array, steepest: number, likeness: number): Beat {
+  let foot = steepest;
+  let top = steepest;
+  while (foot > 0 && wave[foot - 1] < wave[foot] && steepest - foot < SHORTEST_BEAT) foot--;
+  while (top + 1 < wave.length && wave[top + 1] > wave[top] && top - steepest < SHORTEST_BEAT) top++;
   const height = wave[top] - wave[foot];
   const reaching = (share: number) => {
     const level = wave[foot] + share * height;
@@ -148,22 +158,37 @@ function measureUpstroke(wave: Float64Array, steepest: number): Omit<Beat, "like
     while (at + 1 < top && wave[at + 1] < level) at++;
     return at + ((level - wave[at]) / (wave[at + 1] - wave[at]) || 0);
   };
-  return { at: reaching(0.5), height, rise: reaching(0.8) - reaching(0.2) };
+  return { at: reaching(0.5), height, rise: reaching(0.8) - reaching(0.2), likeness };
 }
 
 function likenessToMean(slope: Float64Array, upstrokes: number[], period: number): number[] {
-  const before = Math.round(0.3 * period);
   const padded = new Float64Array(slope.length + period);
-  padded.set(slope, before);
-  const shapes = upstrokes.map((at) => unit(padded.slice(at, at + period)));
+  padded.set(slope, Math.round(0.3 * period));
   const total = new Float64Array(period);
-  for (const shape of shapes) for (let i = 0; i < period; i++) total[i] += shape[i];
+  const scales = upstrokes.map((at) => {
+    let energy = 0;
+    for (let i = at; i < at + period; i++) energy += padded[i] * padded[i];
+    const scale = 1 / (Math.sqrt(energy) || 1);
+    for (let i = 0; i < period; i++) total[i] += padded[at + i] * scale;
+    return scale;
+  });
   // Each beat is compared with the sum of the others only, or a lone bump would match itself.
   const totalSquared = dot(total, total);
-  return shapes.map((shape) => {
-    const overlap = dot(shape, total);
-    return (overlap - 1) / Math.sqrt(Math.max(1e-9, totalSquared - 2 * overlap + 1));
+  return upstrokes.map((at, i) => {
+    const shared = scales[i] * overlap(padded, at, total, period);
+    return (shared - 1) / Math.sqrt(Math.max(1e-9, totalSquared - 2 * shared + 1));
   });
+}
+
+/** The dot product of `values` from `from` on with the start of `pattern`. Two sums run side by side in the processor. */
+function overlap(values: Float64Array, from: number, pattern: Float64Array, length: number): number {
+  let even = 0;
+  let odd = length % 2 ? values[from + length - 1] * pattern[length - 1] : 0;
+  for (let i = 1; i < length; i += 2) {
+    even += values[from + i - 1] * pattern[i - 1];
+    odd += values[from + i] * pattern[i];
+  }
+  return even + odd;
 }
 
 function localPeaks(values: Float64Array): number[] {
@@ -172,10 +197,4 @@ function localPeaks(values: Float64Array): number[] {
     if (values[i] > 0 && values[i] > values[i - 1] && values[i] >= values[i + 1]) peaks.push(i);
   }
   return peaks;
-}
-
-function unit(values: Float64Array): Float64Array {
-  const length = Math.sqrt(dot(values, values)) || 1;
-  for (let i = 0; i < values.length; i++) values[i] /= length;
-  return values;
 }

@@ -1,6 +1,6 @@
 import { maxIndex, range, sum } from "d3-array";
 import FFT from "fft.js";
-import { butterworth } from "../filter.ts";
+import { bandPass } from "../filter.ts";
 import { dot, leastSquares } from "../vectors.ts";
 import { GRID_HZ } from "./beats.ts";
 import type { PulseWindow } from "./windows.ts";
@@ -37,13 +37,15 @@ const DRIFTS = BPMS.map((to) => BPMS.map((from) => Math.exp(-0.5 * ((to - from) 
  * the light, and a hidden Markov model follows the peak that remains, since a heart changes its rate only slowly.
  */
 export class RateFollower {
-  #belief = BPMS.map(() => 1);
+  #belief: number[] | undefined;
+  #lastBpm: number | null = null;
   #share = SHARE.noise;
 
   /** Beats have given the rate, or nothing has. */
   reset(bpm: number | null): void {
     this.#share = bpm === null ? SHARE.noise : 2 * SHARE.noise;
-    this.#belief = BPMS.map((at) => (bpm === null ? 1 : Math.exp(-0.5 * ((at - bpm) / (2 * DRIFT_BPM)) ** 2) + 1e-3));
+    this.#belief = undefined;
+    this.#lastBpm = bpm;
   }
 
   follow({ startS, endS, signalStartS, signals, axes }: PulseWindow): { bpm: number; quality: number } | null {
@@ -61,7 +63,7 @@ export class RateFollower {
     });
 
     const beliefs = likelihoods.map((likelihood) => {
-      this.#belief = product(drift(this.#belief), likelihood);
+      this.#belief = product(drift(this.#belief ?? beliefAround(this.#lastBpm)), likelihood);
       return this.#belief;
     });
     let later = BPMS.map(() => 1);
@@ -78,6 +80,8 @@ export class RateFollower {
   }
 }
 
+const beliefAround = (bpm: number | null) =>
+  BPMS.map((at) => (bpm === null ? 1 : Math.exp(-0.5 * ((at - bpm) / (2 * DRIFT_BPM)) ** 2) + 1e-3));
 const energyOf = (values: Float64Array) => dot(values, values);
 const drift = (belief: number[]) => DRIFTS.map((chances) => dot(chances, belief));
 
@@ -87,12 +91,7 @@ function product(a: number[], b: number[]): number[] {
 }
 
 function heartBand(values: Float64Array): Float64Array {
-  const band = values.map((value) => value - values[0]);
-  for (let pass = 0; pass < 2; pass++) {
-    butterworth(band, "highpass", 0.8, GRID_HZ);
-    butterworth(band, "lowpass", 4, GRID_HZ);
-    band.reverse();
-  }
+  const band = bandPass(values, 0.8, 4, GRID_HZ);
   return new Float64Array(band.length / THINNING).map((_, i) => band[i * THINNING]);
 }
 

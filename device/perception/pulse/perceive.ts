@@ -1,6 +1,7 @@
-import { deviation, greatest, mean, median, pairs, sum } from "d3-array";
+import { deviation, greatest, mean, pairs, sum } from "d3-array";
 import { clamp } from "../../../shared/numbers.ts";
 import type { PulseSamples, Span } from "../../sensors/samples.ts";
+import { medianOf } from "../vectors.ts";
 import { type Beat, findBeats, GRID_HZ } from "./beats.ts";
 import { RateFollower } from "./motion.ts";
 import { type WaveForm, waveFormOf } from "./stride.ts";
@@ -95,9 +96,9 @@ function readBeats(beats: Beat[], { startS, endS, signalStartS, signals }: Pulse
   const timeS = ({ at }: Beat) => signalStartS + at / GRID_HZ;
   const isInside = (beat: Beat) => timeS(beat) >= startS && timeS(beat) < endS;
   const inside = beats.filter(isInside);
-  const quality = clamp(median(inside, ({ likeness }) => likeness) ?? 0, 0, 1);
+  const quality = clamp(medianOf(inside.map(({ likeness }) => likeness)), 0, 1);
   const intervalsS = pairs(inside, (a, b) => timeS(b) - timeS(a));
-  const typicalS = median(intervalsS) ?? 0;
+  const typicalS = medianOf(intervalsS);
   const isRegular = (lengthS: number) => isNear(lengthS, typicalS);
   const regularS = intervalsS.filter(isRegular);
   const form = quality >= MIN_QUALITY ? waveFormOf(inside, quality) : undefined;
@@ -105,9 +106,12 @@ function readBeats(beats: Beat[], { startS, endS, signalStartS, signals }: Pulse
     const sure = form ? inside : inside.filter(({ likeness }) => likeness >= SURE_BEATS.likeness);
     return { ...WITHHELD, quality, form, beatsS: sure.length >= SURE_BEATS.count ? sure.map(timeS) : [] };
   }
-  const changes = pairs(pairs(beats))
-    .filter((both) => isInside(both[0][1]) && both.every(([a, b]) => isRegular(timeS(b) - timeS(a))))
-    .map(([[a, b], [, c]]) => changeOver(a, b, c));
+  const changes = [];
+  for (let i = 2; i < beats.length; i++) {
+    const [a, b, c] = [beats[i - 2], beats[i - 1], beats[i]];
+    if (isInside(b) && isRegular(timeS(b) - timeS(a)) && isRegular(timeS(c) - timeS(b)))
+      changes.push(changeOver(a, b, c));
+  }
   return {
     quality,
     form,
@@ -124,7 +128,7 @@ function rateOf(beatsS: number[], startS: number, endS: number): number | undefi
   return mean(DELAYS_S, (delayS) => {
     const made = beatsS.filter((atS) => atS - delayS >= startS && atS - delayS < endS);
     const intervalsS = pairs(made, (a, b) => b - a);
-    const typicalS = median(intervalsS) ?? 0;
+    const typicalS = medianOf(intervalsS);
     const regularS = intervalsS.filter((lengthS) => isNear(lengthS, typicalS));
     return (60 * regularS.length) / sum(regularS);
   });

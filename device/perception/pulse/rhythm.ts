@@ -1,4 +1,5 @@
-import { greatest, median, pairs } from "d3-array";
+import { greatest, pairs } from "d3-array";
+import { medianOf } from "../vectors.ts";
 
 /** A rhythm is mended only where the typical beat is this well formed, and only at beats that are not. */
 const LIKENESS = { typical: 0.85, illFormed: 0.7 };
@@ -13,8 +14,8 @@ const MIN_SHOULDER_SHARE = 0.03;
 
 /** Uses the rhythm around a jolt or a pause to choose among the slope's peaks. It adds no beat where there is no peak. */
 export function mendRhythm(upstrokes: number[], likenesses: number[], slope: Float64Array): number[] {
-  if ((median(likenesses) ?? 0) < LIKENESS.typical) return upstrokes;
-  const period = median(pairs(upstrokes, (a, b) => b - a)) ?? 0;
+  if (medianOf(likenesses) < LIKENESS.typical) return upstrokes;
+  const period = medianOf(pairs(upstrokes, (a, b) => b - a));
   const holdsTwo = (span: number) => span > SPAN.two[0] * period && span < SPAN.two[1] * period;
   const peaksIn = (from: number, to: number) => {
     const peaks = [];
@@ -24,13 +25,17 @@ export function mendRhythm(upstrokes: number[], likenesses: number[], slope: Flo
   };
 
   const beats: number[] = [];
-  for (const [i, at] of upstrokes.entries()) {
-    const before = beats.at(-1) ?? Number.NaN;
+  for (let i = 0; i < upstrokes.length; i++) {
+    const at = upstrokes[i];
+    if (i === 0 || likenesses[i] >= LIKENESS.illFormed) {
+      beats.push(at);
+      continue;
+    }
+    const before = beats[beats.length - 1];
     const span = upstrokes[i + 1] - before;
+    if (span < SPAN.one * period && likenesses[i] < likenesses[i + 1]) continue;
     const middle = before + span / 2;
-    const isJolt = likenesses[i] < LIKENESS.illFormed;
-    if (isJolt && span < SPAN.one * period && likenesses[i] < likenesses[i + 1]) continue;
-    const hidesBeat = isJolt && holdsTwo(span) && Math.abs(at - middle) > OFFSET.outOfStep * period;
+    const hidesBeat = holdsTwo(span) && Math.abs(at - middle) > OFFSET.outOfStep * period;
     const onTime = hidesBeat ? peaksIn(middle - OFFSET.onTime * period, middle + OFFSET.onTime * period) : [];
     beats.push(
       greatest(
@@ -40,12 +45,14 @@ export function mendRhythm(upstrokes: number[], likenesses: number[], slope: Flo
     );
   }
 
-  return beats.flatMap((at, i) => {
-    if (!holdsTwo(beats[i + 1] - at)) return at;
-    const usual = (since: number) => median(beats, (beat) => slope[beat + Math.round(since)]) ?? 0;
+  const usual = (since: number) =>
+    medianOf(beats.map((beat) => slope[beat + Math.round(since)]).filter((steepness) => steepness !== undefined));
+  const shoulders = [];
+  for (const [at, next] of pairs(beats).filter(([a, b]) => holdsTwo(b - a))) {
     const excess = (peak: number) => slope[peak] - usual(Math.min(peak - at, PREMATURE.fallEnds * period));
-    const latest = Math.min(at + PREMATURE.to * period, beats[i + 1] - PREMATURE.pause * period);
+    const latest = Math.min(at + PREMATURE.to * period, next - PREMATURE.pause * period);
     const shoulder = greatest(peaksIn(at + PREMATURE.from * period, latest), excess);
-    return shoulder && excess(shoulder) > MIN_SHOULDER_SHARE * usual(0) ? [at, shoulder] : at;
-  });
+    if (shoulder && excess(shoulder) > MIN_SHOULDER_SHARE * usual(0)) shoulders.push(shoulder);
+  }
+  return shoulders.length > 0 ? [...beats, ...shoulders].sort((a, b) => a - b) : beats;
 }

@@ -1,4 +1,5 @@
-import { median, pairs } from "d3-array";
+import { pairs } from "d3-array";
+import { medianOf } from "../vectors.ts";
 import { type Beat, GRID_HZ } from "./beats.ts";
 
 /** A heart's upstroke takes less of its period than any swing does: a sine's takes 0.2. */
@@ -17,10 +18,10 @@ export interface WaveForm {
 
 export function waveFormOf(beats: Beat[], quality: number): WaveForm {
   const intervals = pairs(beats, (a, b) => b.at - a.at);
-  const period = median(intervals) ?? 0;
-  const swells = (median(pairs(beats, (a, b) => Math.abs(Math.log(a.height / b.height)))) ?? 0) > STRIDE.swell;
-  const wavers = (median(pairs(intervals, (a, b) => Math.abs(a - b))) ?? 0) > STRIDE.waver * period;
-  const isSharp = (median(beats, ({ rise }) => rise) ?? 0) <= SHARP_RISE_SHARE * period;
+  const period = medianOf(intervals);
+  const swells = medianOf(pairs(beats, (a, b) => Math.abs(Math.log(a.height / b.height)))) > STRIDE.swell;
+  const wavers = medianOf(pairs(intervals, (a, b) => Math.abs(a - b))) > STRIDE.waver * period;
+  const isSharp = medianOf(beats.map(({ rise }) => rise)) <= SHARP_RISE_SHARE * period;
   const isPlain = isSharp ? quality >= PLAIN_QUALITY.sharp : quality >= PLAIN_QUALITY.rounded && !swells;
   const isFast = (60 * GRID_HZ) / period >= STRIDE.fromBpm;
   return {

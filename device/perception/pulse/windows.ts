@@ -1,4 +1,4 @@
-import { bisectLeft } from "d3-array";
+import { bisectLeft, bisectRight, range } from "d3-array";
 import type { PulseSamples, Span } from "../../sensors/samples.ts";
 import { GRID_HZ } from "./beats.ts";
 
@@ -20,81 +20,113 @@ export interface PulseWindow extends Span {
   axes: Float64Array[];
 }
 
-type Held = Record<"timesS" | "values" | "secondValues" | "x" | "y" | "z", number[]>;
-
 /** Turns samples at any rate, even or not, into a window for every 10 s from the start, holding only one. */
 export async function* pulseWindows(pulse: AsyncIterable<PulseSamples>): AsyncGenerator<PulseWindow> {
-  const held: Held = { timesS: [], values: [], secondValues: [], x: [], y: [], z: [] };
+  const held = new HeldSamples();
   let startS = 0;
-  let lastS = 0;
-  let stepS = 0;
-
-  // A column stays empty until its sensor first speaks, and keeps step with the times from then on.
-  const keep = (column: number[], value: number | undefined) => {
-    if (value === undefined && column.length === 0) return;
-    while (column.length < held.timesS.length - 1) column.push(Number.NaN);
-    column.push(value ?? Number.NaN);
-  };
+  let lastTwoS = [0, 0];
   const cut = (endS: number): PulseWindow => {
-    const window = { startS, endS, ...longestRun(held) };
+    const window = { startS, endS, ...held.longestRun() };
     startS += WINDOW_S;
-    const stale = bisectLeft(held.timesS, startS - CONTEXT_S);
-    for (const column of Object.values(held)) column.splice(0, stale);
+    held.dropBefore(startS - CONTEXT_S);
     return window;
   };
 
-  for await (const { timesS, values, secondValues, accelerations } of pulse) {
-    for (let i = 0; i < timesS.length; i++) {
-      while (timesS[i] > startS + WINDOW_S + CONTEXT_S) yield cut(startS + WINDOW_S);
-      stepS = Math.min(timesS[i] - lastS, MAX_BRIDGED_S);
-      lastS = timesS[i];
-      if (Number.isNaN(values[i])) continue;
-      held.timesS.push(timesS[i]);
-      held.values.push(values[i]);
-      keep(held.secondValues, secondValues?.[i]);
-      keep(held.x, accelerations?.[i][0]);
-      keep(held.y, accelerations?.[i][1]);
-      keep(held.z, accelerations?.[i][2]);
+  for await (const samples of pulse) {
+    for (let from = 0; from < samples.timesS.length; ) {
+      const to = bisectRight(samples.timesS, startS + WINDOW_S + CONTEXT_S, from);
+      held.add(samples, from, to);
+      if (to < samples.timesS.length) yield cut(startS + WINDOW_S);
+      from = to;
     }
+    lastTwoS = [...lastTwoS, ...samples.timesS.slice(-2)].slice(-2);
   }
-  while (startS < lastS) yield cut(Math.min(startS + WINDOW_S, lastS + stepS));
+  const [beforeS, lastS] = lastTwoS;
+  while (startS < lastS) yield cut(Math.min(startS + WINDOW_S, lastS + Math.min(lastS - beforeS, MAX_BRIDGED_S)));
+}
+
+class HeldSamples {
+  #length = 0;
+  /** Time and light; then, once either has spoken, the second light and the three axes. */
+  #columns = [new Float64Array(), new Float64Array()];
+
+  add({ timesS, values, secondValues, accelerations }: PulseSamples, from: number, to: number): void {
+    const width = secondValues || accelerations ? 6 : this.#columns.length;
+    const needed = this.#length + to - from;
+    if (width > this.#columns.length || needed > this.#columns[0].length) {
+      const grown = range(width).map(() => new Float64Array(2 * needed).fill(Number.NaN));
+      for (const [i, column] of this.#columns.entries()) grown[i].set(column.subarray(0, this.#length));
+      this.#columns = grown;
+    }
+    const [times, light, second, x, y, z] = this.#columns;
+    let at = this.#length;
+    for (let i = from; i < to; i++) {
+      if (Number.isNaN(values[i])) continue;
+      times[at] = timesS[i];
+      light[at] = values[i];
+      if (second) {
+        second[at] = secondValues?.[i] ?? Number.NaN;
+        x[at] = accelerations?.[i][0] ?? Number.NaN;
+        y[at] = accelerations?.[i][1] ?? Number.NaN;
+        z[at] = accelerations?.[i][2] ?? Number.NaN;
+      }
+      at++;
+    }
+    this.#length = at;
+  }
+
+  dropBefore(timeS: number): void {
+    const stale = bisectLeft(this.#columns[0], timeS, 0, this.#length);
+    for (const column of this.#columns) column.copyWithin(0, stale, this.#length);
+    this.#length -= stale;
+  }
+
+  longestRun(): Omit<PulseWindow, keyof Span> {
+    const [timesS, light, ...others] = this.#columns.map((column) => column.subarray(0, this.#length));
+    const [first, last] = longestUnbroken(timesS);
+    if (first === last) return { signals: [new Float64Array()], axes: [], signalStartS: 0 };
+    const onGrid = (column: Float64Array) => resample(timesS, column, first, last);
+    const axes = others.slice(1).flatMap(filled);
+    return {
+      signalStartS: timesS[first],
+      signals: [light, ...others.slice(0, 1).flatMap(filled)].map(onGrid),
+      axes: axes.length === 3 ? axes.map(onGrid) : [],
+    };
+  }
 }
 
 /** A list of the column with its blanks filled by the reading before, or an empty list. */
-function filled(column: number[]): number[][] {
-  const readings = column.filter((value) => !Number.isNaN(value));
-  if (readings.length <= MIN_READ_SHARE * column.length) return [];
-  let [last] = readings;
-  return [
-    column.map((value) => {
-      if (!Number.isNaN(value)) last = value;
-      return last;
-    }),
-  ];
+function filled(column: Float64Array): Float64Array[] {
+  const whole = column.slice();
+  let last = column.find((value) => !Number.isNaN(value)) ?? 0;
+  let blanks = 0;
+  for (let i = 0; i < whole.length; i++) {
+    if (Number.isNaN(whole[i])) blanks++;
+    else last = whole[i];
+    whole[i] = last;
+  }
+  return whole.length - blanks > MIN_READ_SHARE * whole.length ? [whole] : [];
 }
 
-function longestRun({ timesS, values, secondValues, x, y, z }: Held): Omit<PulseWindow, keyof Span> {
-  let [first, last] = [0, 0];
+function longestUnbroken(timesS: Float64Array): [first: number, last: number] {
+  let first = 0;
+  let last = 0;
   for (let i = 1, runFirst = 0; i < timesS.length; i++) {
     if (timesS[i] - timesS[i - 1] > MAX_BRIDGED_S) runFirst = i;
-    if (i - runFirst > last - first) [first, last] = [runFirst, i];
+    if (i - runFirst <= last - first) continue;
+    first = runFirst;
+    last = i;
   }
-  if (first === last) return { signals: [new Float64Array()], axes: [], signalStartS: 0 };
+  return [first, last];
+}
 
-  const onGrid = (column: number[]) => {
-    const signal = new Float64Array((timesS[last] - timesS[first]) * GRID_HZ);
-    for (let i = 0, at = first; i < signal.length; i++) {
-      const timeS = timesS[first] + i / GRID_HZ;
-      while (timesS[at + 1] <= timeS) at++;
-      const value = column[at] + ((column[at + 1] - column[at]) * (timeS - timesS[at])) / (timesS[at + 1] - timesS[at]);
-      signal[i] = value;
-    }
-    return signal;
-  };
-  const axes = [x, y, z].flatMap(filled);
-  return {
-    signalStartS: timesS[first],
-    signals: [values, ...filled(secondValues)].map(onGrid),
-    axes: axes.length === 3 ? axes.map(onGrid) : [],
-  };
+function resample(timesS: Float64Array, values: Float64Array, first: number, last: number): Float64Array {
+  const startS = timesS[first];
+  const signal = new Float64Array((timesS[last] - startS) * GRID_HZ);
+  for (let i = 0, at = first; i < signal.length; i++) {
+    const timeS = startS + i * (1 / GRID_HZ);
+    while (timesS[at + 1] <= timeS) at++;
+    signal[i] = values[at] + ((values[at + 1] - values[at]) * (timeS - timesS[at])) / (timesS[at + 1] - timesS[at]);
+  }
+  return signal;
 }

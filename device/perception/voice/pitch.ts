@@ -1,5 +1,5 @@
 import { greatest, range } from "d3-array";
-import { butterworth } from "../filter.ts";
+import { lowPass } from "../filter.ts";
 import { dot, peakOffset } from "../vectors.ts";
 import { AUDIO_RATE_HZ } from "./spectrum.ts";
 
@@ -37,7 +37,7 @@ interface Step extends Voiced {
 /** The voiced frames of some speech: peaks of the autocorrelation, and the smoothest path through them (Boersma 1993). */
 export function trackPitch(samples: Float32Array): Voiced[] {
   const band = samples.slice();
-  for (let pass = 0; pass < 2; pass++) butterworth(band, "lowpass", 1400, AUDIO_RATE_HZ);
+  for (let pass = 0; pass < 2; pass++) lowPass(band, 1400, AUDIO_RATE_HZ);
   const frames = range(0, band.length / DECIMATION - FRAME_SAMPLES, PITCH_HOP_S * RATE_HZ).map((first) => {
     const values = new Float32Array(FRAME_SAMPLES);
     for (let i = 0; i < FRAME_SAMPLES; i++) values[i] = band[(first + i) * DECIMATION];
