@@ -1,5 +1,6 @@
 import { badFile } from "./file.ts";
 
+const ZERO = "0".charCodeAt(0);
 const PLAIN = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 const MISSING = /^(|-|na|n\/a|#n\/a|nan|null|none)$/i;
 /** 1,234 could be either. */
@@ -23,7 +24,7 @@ export function numberReader(path: string, column: string, sample: string[], sep
   const pointIsThousands = shows(DECIMAL_COMMA) && !hasDecimalPoints;
   return (cell = "", line) => {
     if (pointIsThousands && THOUSANDS_POINTS.test(cell)) return Number(cell.replaceAll(".", ""));
-    const value = Number(cell);
+    const value = shortDecimal(cell) ?? Number(cell);
     if (cell !== "" && Number.isFinite(value)) return value;
     if (MISSING.test(cell)) return Number.NaN;
     const text = plainSigns(cell);
@@ -41,6 +42,24 @@ export function numberReader(path: string, column: string, sample: string[], sep
       "Correct or remove that line",
     );
   };
+}
+
+/** What `Number` gives for up to 15 digits with a sign and a point, in a third of the time. */
+function shortDecimal(cell: string): number | undefined {
+  const first = cell[0] === "-" ? 1 : 0;
+  let digits = 0;
+  let divisor = 1;
+  let hasPoint = false;
+  for (let i = first; i < cell.length; i++) {
+    const digit = cell.charCodeAt(i) - ZERO;
+    if (digit >= 0 && digit <= 9) {
+      digits = 10 * digits + digit;
+      if (hasPoint) divisor *= 10;
+    } else if (cell[i] === "." && !hasPoint) hasPoint = true;
+    else return undefined;
+  }
+  const count = cell.length - first - Number(hasPoint);
+  return count > 0 && count <= 15 ? (first ? -digits : digits) / divisor : undefined;
 }
 
 export function looksNumeric(cell: string): boolean {

@@ -53,7 +53,8 @@ export async function openTable(
     throw badFile(path, "it is not a text file", "Save it as CSV");
   }
   const { header, separator, linesAbove } = findHeader(head.split("\n", HEAD_LINES), isHeader);
-  const parser = new Papa.Parser({ delimiter: separator, newline: "\n" });
+  // Its "fast mode" is the slower one for short rows.
+  const parser = new Papa.Parser({ delimiter: separator, newline: "\n", fastMode: false });
   let line = 0;
   let unparsed = "";
   const parse = (text: string, more: boolean): Row[] => {

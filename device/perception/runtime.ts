@@ -1,12 +1,20 @@
+import { createRequire } from "node:module";
 import type * as Common from "onnxruntime-common";
-import ort from "onnxruntime-node";
 
 export type Session = Common.InferenceSession;
-export const Tensor: Common.TensorConstructor = ort.Tensor;
+export type Tensor = Common.Tensor;
+
+let library: typeof Common | undefined;
+
+/** Loaded on first use, since a pulse needs none of it. */
+export function ort(): typeof Common {
+  library ??= createRequire(import.meta.url)("onnxruntime-node") as typeof Common;
+  return library;
+}
 
 /** One thread: these networks are too small to gain from more, and idle workers spin, which costs battery. */
 export function openSession(model: Uint8Array): Promise<Session> {
-  return ort.InferenceSession.create(model, {
+  return ort().InferenceSession.create(model, {
     intraOpNumThreads: 1,
     interOpNumThreads: 1,
     enableCpuMemArena: false,
@@ -20,7 +28,7 @@ export async function runOnPicture(
   values: Float32Array,
   [height, width]: readonly [number, number],
 ): Promise<Record<string, Float32Array>> {
-  const outputs = await session.run({ input: new Tensor(values, [1, 1, height, width]) });
+  const outputs = await session.run({ input: new (ort().Tensor)(values, [1, 1, height, width]) });
   return Object.fromEntries(Object.entries(outputs).map(([name, { data }]) => [name, data as Float32Array]));
 }
 

@@ -11,6 +11,8 @@ import { PEERS_FOLDER } from "./contenders.ts";
 import { CLI } from "./site.ts";
 
 const RATE_HZ = 125;
+/** The best round counts, so that neither pays for warming up. */
+const ROUNDS = 20;
 /** Its leanest way to beats, rate and RMSSD; and ppg_process, which also judges quality, as we do. */
 const NEUROKIT = `
 import sys, time, numpy as np, neurokit2 as nk
@@ -23,7 +25,7 @@ def cpu_ms(work):
     work()
     return 1000 * (time.process_time() - began)
 if len(sys.argv) > 2: lean()
-else: print(min(cpu_ms(lean) for _ in range(5)), cpu_ms(lambda: nk.ppg_process(signal, ${RATE_HZ})))
+else: print(min(cpu_ms(lean) for _ in range(${ROUNDS})), cpu_ms(lambda: nk.ppg_process(signal, ${RATE_HZ})))
 `;
 
 const conda = join(PEERS_FOLDER, "neurokit");
@@ -50,7 +52,7 @@ const samples = range(0, values.length, 1000).map((at) => ({
   values: values.slice(at, at + 1000),
 }));
 const ours = [];
-for (const _ of range(5)) {
+for (const _ of range(ROUNDS)) {
   const [before, windows] = [process.cpuUsage(), []];
   for await (const window of perceivePulse(samples)) windows.push(window);
   for (const at of range(0, windows.length, 6)) variabilityOf(windows.slice(at, at + 6));

@@ -1,4 +1,4 @@
-import { type Session, Tensor } from "../runtime.ts";
+import { ort, type Session, type Tensor } from "../runtime.ts";
 import { rootMeanSquare } from "./prosody.ts";
 import { AUDIO_RATE_HZ } from "./spectrum.ts";
 import { changeSpeed } from "./speed.ts";
@@ -22,8 +22,8 @@ const DOZE = { afterFrames: 62, belowProbability: 0.1, levelRise: 2, trebleRise:
 export class SpeechGate {
   readonly #network: Session;
   readonly #input = new Float32Array(GATE_INPUT_SAMPLES);
-  readonly #inputTensor = new Tensor(this.#input, [GATE_INPUT_SAMPLES]);
-  #state: InstanceType<typeof Tensor> = new Tensor(new Float32Array(GATE_STATE_SHAPE[1]), GATE_STATE_SHAPE);
+  readonly #inputTensor = new (ort().Tensor)(this.#input, [GATE_INPUT_SAMPLES]);
+  #state: Tensor = new (ort().Tensor)(new Float32Array(GATE_STATE_SHAPE[1]), GATE_STATE_SHAPE);
   #peakRms = 0;
   #quiet = { frames: 0, level: 0, treble: 0 };
 
