@@ -1,5 +1,3 @@
-import { quantileSorted } from "d3-array";
-
 export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
   let sum = 0;
   for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
@@ -67,17 +65,3 @@ export function leastSquares(
 export function ramp(value: number, [worst, best]: readonly [number, number]): number {
   return 0.1 + 0.9 * Math.min(1, Math.max(0, (value - worst) / (best - worst)));
 }
-
-/** For the many short lists of a pulse, on which d3's general one takes ten times as long. Zero when there are none. */
-export function quantileOf(values: number[], share: number): number {
-  const sorted = values.slice();
-  for (let i = 1; i < sorted.length; i++) {
-    const value = sorted[i];
-    let at = i;
-    for (; at > 0 && sorted[at - 1] > value; at--) sorted[at] = sorted[at - 1];
-    sorted[at] = value;
-  }
-  return sorted.length > 0 ? (quantileSorted(sorted, share) as number) : 0;
-}
-
-export const medianOf = (values: number[]) => quantileOf(values, 0.5);

@@ -7,12 +7,13 @@ import { gunzipSync } from "node:zlib";
 import { min, range } from "d3-array";
 import { perceivePulse } from "../../dist/device/perception/pulse/perceive.js";
 import { variabilityOf } from "../../dist/device/perception/pulse/variability.js";
+import { readPulseFile } from "../../dist/device/sensors/pulse-file.js";
 import { PEERS_FOLDER } from "./contenders.ts";
 import { CLI } from "./site.ts";
 
 const RATE_HZ = 125;
 /** The best round counts, so that neither pays for warming up. */
-const ROUNDS = 20;
+const ROUNDS = 40;
 /** Its leanest way to beats, rate and RMSSD; and ppg_process, which also judges quality, as we do. */
 const NEUROKIT = `
 import sys, time, numpy as np, neurokit2 as nk
@@ -47,10 +48,8 @@ const folder = mkdtempSync(join(tmpdir(), "insula-bench-"));
 const path = join(folder, "hour.txt");
 writeFileSync(path, values.join("\n"));
 
-const samples = range(0, values.length, 1000).map((at) => ({
-  timesS: range(at, at + 1000).map((i) => i / RATE_HZ),
-  values: values.slice(at, at + 1000),
-}));
+const samples = [];
+for await (const chunk of readPulseFile(path, RATE_HZ)) samples.push(chunk);
 const ours = [];
 for (const _ of range(ROUNDS)) {
   const [before, windows] = [process.cpuUsage(), []];

@@ -1,7 +1,8 @@
-import { range } from "d3-array";
+import { max, min, quantile, range } from "d3-array";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { perceivePulse } from "../../device/perception/pulse/perceive.ts";
+import { quantileOf } from "../../device/perception/pulse/quantile.ts";
 import { variabilityOf } from "../../device/perception/pulse/variability.ts";
 import { seededRandom } from "../../shared/random.ts";
 import { collect, pulseSamples } from "../support/signals.ts";
@@ -122,5 +123,26 @@ test("a sensor that is shaken with no heart behind it gives no rate", async () =
     expect(rates(await perceive({ timesS, accelerations, values: timesS.map((_, i) => light(i)) }))).toEqual(
       Array(6).fill(null),
     );
+  }
+});
+
+test("the quick quantile is d3's", () => {
+  const lists = fc.array(fc.integer({ min: -9, max: 9 }), { minLength: 1, maxLength: 600, size: "max" });
+  fc.assert(
+    fc.property(lists, fc.constantFrom(0, 0.5, 0.75, 0.95, 1), (values, share) => {
+      expect(quantileOf(values, share)).toBeCloseTo(quantile(values, share), 9);
+    }),
+  );
+});
+
+test("a jolt between two beats, or just after one, is no beat", async () => {
+  const { timesS, values } = pulseSamples({ seconds: 30, bpm: 60 });
+  const beatsOf = async (light) => (await perceive({ timesS, values: light })).flatMap(({ beatsS }) => beatsS);
+  const beatsS = await beatsOf(values);
+  const height = max(values) - min(values);
+  for (const afterS of [0.4, 0.6]) {
+    const jolt = (timeS) => (timeS > beatsS[14] + afterS ? 2 * height : 0);
+    const jolted = await beatsOf(values.map((value, i) => value + jolt(timesS[i])));
+    expect(jolted).toEqual(beatsS.map((beatS) => expect.closeTo(beatS, 0.7)));
   }
 });

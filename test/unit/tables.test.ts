@@ -4,6 +4,7 @@ import fc from "fast-check";
 import Papa from "papaparse";
 import { describe, expect, test } from "vitest";
 import { readDiary } from "../../device/analyze/diary.ts";
+import { numberReader } from "../../device/files/numbers.ts";
 import { readPulseFile } from "../../device/sensors/pulse-file.ts";
 import { InsulaError } from "../../shared/errors.ts";
 import { tempFile, tempFolder } from "../support/files.ts";
@@ -179,4 +180,13 @@ describe("a diary", () => {
       ),
     );
   });
+});
+
+test("any decimal is read exactly as Number reads it", () => {
+  const read = numberReader("pulse.csv", "a sample", [], ",");
+  fc.assert(
+    fc.property(fc.stringMatching(/^-?\d{1,12}(\.\d{0,12})?$/), (cell) => {
+      expect(read(cell, 1)).toBe(Number(cell));
+    }),
+  );
 });

@@ -1,6 +1,7 @@
-import { pairs, quickselect } from "d3-array";
+import { pairs } from "d3-array";
 import { bandPass, lowPass } from "../filter.ts";
-import { dot, medianOf, quantileOf } from "../vectors.ts";
+import { dot } from "../vectors.ts";
+import { medianOf, quantileOf } from "./quantile.ts";
 import { mendRhythm } from "./rhythm.ts";
 
 export const GRID_HZ = 100;
@@ -35,7 +36,7 @@ export function findBeats(signal: Float64Array): Beat[] {
   const slope = slopeOf(bandPass(signal, LOWEST_HZ, HIGHEST_HZ, GRID_HZ));
   const wave = bandPass(signal, LOWEST_HZ, TIMING_HZ, GRID_HZ);
   if (isUpsideDown(slope)) for (const values of [slope, wave]) for (let i = 0; i < values.length; i++) values[i] *= -1;
-  const peaks = localPeaks(slope).sort((a, b) => slope[b] - slope[a]);
+  const peaks = localPeaks(slope);
   const period = checkedPeriod(slope, peaks, typicalPeriod(slope));
   if (!period) return [];
   const found = findUpstrokes(slope, peaks, period);
@@ -81,22 +82,20 @@ function typicalPeriod(slope: Float64Array): number | undefined {
   const rises = new Float64Array(slope.length / step);
   let total = 0;
   for (let i = 0; i < rises.length; i++) {
-    rises[i] = Math.max(0, slope[i * step] + slope[i * step + step / 2]);
+    const rise = slope[i * step] + slope[i * step + step / 2];
+    rises[i] = (rise + Math.abs(rise)) / 2;
     total += rises[i];
   }
   const mean = total / rises.length;
-  const rank = Math.floor(0.95 * rises.length);
-  const ceiling = quickselect(rises.slice(), rank)[rank];
+  const ceiling = quantileOf(rises, 0.95);
   for (let i = 0; i < rises.length; i++) rises[i] = Math.min(rises[i], ceiling) - mean;
   // Beats vary in length, so blur them until neighbours overlap.
   lowPass(rises, 3, GRID_HZ / step);
 
   const scores = new Float64Array(LONGEST_BEAT / step + 2);
   for (let lag = Math.floor(SHORTEST_BEAT / step); lag < scores.length; lag++) {
-    let sum = 0;
     // They are smooth by now, so every second one is enough.
-    for (let i = lag; i < rises.length; i += 2) sum += rises[i] * rises[i - lag];
-    scores[lag] = sum;
+    scores[lag] = overlap(rises, lag, rises, rises.length - lag, 2);
   }
   const peaks = localPeaks(scores).filter((lag) => lag * step >= SHORTEST_BEAT);
   const best = Math.max(...peaks.map((lag) => scores[lag]));
@@ -110,36 +109,39 @@ function checkedPeriod(slope: Float64Array, peaks: number[], period: number | un
   const { upstrokes, typical } = steepestOf(slope, peaks, period ?? LONGEST_BEAT);
   const steep = peaks.filter((at) => slope[at] > UNEXPLAINED.steepness * typical);
   if (period && steep.length <= UNEXPLAINED.perBeat * upstrokes.length) return period;
-  const spacing = Math.round(
-    medianOf(
-      pairs(
-        steep.sort((a, b) => a - b),
-        (a, b) => b - a,
-      ),
-    ),
-  );
+  const spacing = Math.round(medianOf(pairs(steep, (a, b) => b - a)));
   // Aliased mains hum has equal peaks too, but closer than any heart's.
   return spacing >= SHORTEST_BEAT && spacing <= LONGEST_BEAT ? spacing : undefined;
 }
 
-/** `peaks` are the steepest first. */
+/** The peaks that remain when each, from the steepest down, silences those within its reach. In order of time. */
 function steepestOf(slope: Float64Array, peaks: number[], period: number) {
   const reach = Math.max(SHORTEST_BEAT, ECHO_PERIODS * period);
-  const upstrokes: number[] = [];
-  for (const at of peaks) {
-    if (upstrokes.every((steeper) => Math.abs(steeper - at) >= reach)) upstrokes.push(at);
-  }
+  const verdicts: (boolean | undefined)[] = new Array(peaks.length);
+  const remains = (i: number): boolean => {
+    verdicts[i] ??= !isSilenced(i, -1) && !isSilenced(i, 1);
+    return verdicts[i];
+  };
+  const isSilenced = (i: number, way: number) => {
+    for (let k = i + way; k >= 0 && k < peaks.length && Math.abs(peaks[k] - peaks[i]) < reach; k += way) {
+      const excess = slope[peaks[k]] - slope[peaks[i]];
+      if ((excess > 0 || (excess === 0 && k < i)) && remains(k)) return true;
+    }
+    return false;
+  };
+  const upstrokes = peaks.filter((_, i) => remains(i));
   return { upstrokes, typical: medianOf(upstrokes.map((at) => slope[at])) };
 }
 
 function findUpstrokes(slope: Float64Array, peaks: number[], period: number): number[] {
   const { upstrokes, typical } = steepestOf(slope, peaks, period);
-  const beats = upstrokes.filter((at) => slope[at] >= MIN_STEEPNESS_SHARE * typical).sort((a, b) => a - b);
+  const beats = upstrokes.filter((at) => slope[at] >= MIN_STEEPNESS_SHARE * typical);
+  let next = 0;
   const early = peaks.filter((at) => {
-    if (slope[at] < MIN_STEEPNESS_SHARE * typical || beats.some((beat) => Math.abs(beat - at) < SHORTEST_BEAT))
-      return false;
-    const since = at - (beats.findLast((beat) => beat < at) ?? 0);
-    if (since >= period) return false;
+    while (next < beats.length && beats[next] < at) next++;
+    const since = at - (next > 0 ? beats[next - 1] : 0);
+    const isNearBeat = (next > 0 && since < SHORTEST_BEAT) || (next < beats.length && beats[next] - at < SHORTEST_BEAT);
+    if (isNearBeat || since >= period || slope[at] < MIN_STEEPNESS_SHARE * typical) return false;
     const usual = beats.filter((beat) => beat + since < slope.length).map((beat) => slope[beat + since]);
     return slope[at] - quantileOf(usual, 0.75) >= EARLY_STEEPNESS_SHARE * typical;
   });
@@ -181,14 +183,15 @@ function likenessToMean(slope: Float64Array, upstrokes: number[], period: number
 }
 
 /** The dot product of `values` from `from` on with the start of `pattern`. Two sums run side by side in the processor. */
-function overlap(values: Float64Array, from: number, pattern: Float64Array, length: number): number {
-  let even = 0;
-  let odd = length % 2 ? values[from + length - 1] * pattern[length - 1] : 0;
-  for (let i = 1; i < length; i += 2) {
-    even += values[from + i - 1] * pattern[i - 1];
-    odd += values[from + i] * pattern[i];
+function overlap(values: Float64Array, from: number, pattern: Float64Array, length: number, stride = 1): number {
+  let first = 0;
+  let second = 0;
+  let i = 0;
+  for (; i + stride < length; i += 2 * stride) {
+    first += values[from + i] * pattern[i];
+    second += values[from + i + stride] * pattern[i + stride];
   }
-  return even + odd;
+  return first + second + (i < length ? values[from + i] * pattern[i] : 0);
 }
 
 function localPeaks(values: Float64Array): number[] {

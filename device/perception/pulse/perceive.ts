@@ -1,14 +1,15 @@
 import { deviation, greatest, mean, pairs, sum } from "d3-array";
 import { clamp } from "../../../shared/numbers.ts";
 import type { PulseSamples, Span } from "../../sensors/samples.ts";
-import { medianOf } from "../vectors.ts";
 import { type Beat, findBeats, GRID_HZ } from "./beats.ts";
 import { RateFollower } from "./motion.ts";
+import { medianOf } from "./quantile.ts";
 import { type WaveForm, waveFormOf } from "./stride.ts";
 import { changeOver, type IntervalChange } from "./variability.ts";
 import { type PulseWindow, pulseWindows, WINDOW_S } from "./windows.ts";
 
 const MIN_SIGNAL_S = 5;
+const SLOWEST_BPM = 28;
 /** Noise scores about 0.65, since any bumps lined up by their peaks look somewhat alike. */
 const MIN_QUALITY = 0.82;
 /** Where a window gives no rate, its beats are still listed if this many are this well formed, soon after a rate. */
@@ -102,7 +103,12 @@ function readBeats(beats: Beat[], { startS, endS, signalStartS, signals }: Pulse
   const isRegular = (lengthS: number) => isNear(lengthS, typicalS);
   const regularS = intervalsS.filter(isRegular);
   const form = quality >= MIN_QUALITY ? waveFormOf(inside, quality) : undefined;
-  if (!form || regularS.length < 2 || sum(regularS) < MIN_REGULAR_SHARE * (endS - startS - typicalS)) {
+  if (
+    !form ||
+    typicalS > 60 / SLOWEST_BPM ||
+    regularS.length < 2 ||
+    sum(regularS) < MIN_REGULAR_SHARE * (endS - startS - typicalS)
+  ) {
     const sure = form ? inside : inside.filter(({ likeness }) => likeness >= SURE_BEATS.likeness);
     return { ...WITHHELD, quality, form, beatsS: sure.length >= SURE_BEATS.count ? sure.map(timeS) : [] };
   }

@@ -1,8 +1,10 @@
 import { greatest, pairs } from "d3-array";
-import { medianOf } from "../vectors.ts";
+import { medianOf } from "./quantile.ts";
 
 /** A rhythm is mended only where the typical beat is this well formed, and only at beats that are not. */
 const LIKENESS = { typical: 0.85, illFormed: 0.7 };
+/** Against the typical beat. */
+const JOLT_STEEPNESS = 1.6;
 /** In periods: the longest span that holds one interval, and the spans that hold two. */
 const SPAN = { one: 1.3, two: [1.6, 2.4] };
 /** In periods: how far from the middle of two intervals a beat is on time, and from where it is out of step. */
@@ -16,6 +18,7 @@ const MIN_SHOULDER_SHARE = 0.03;
 export function mendRhythm(upstrokes: number[], likenesses: number[], slope: Float64Array): number[] {
   if (medianOf(likenesses) < LIKENESS.typical) return upstrokes;
   const period = medianOf(pairs(upstrokes, (a, b) => b - a));
+  const typical = medianOf(upstrokes.map((at) => slope[at]));
   const holdsTwo = (span: number) => span > SPAN.two[0] * period && span < SPAN.two[1] * period;
   const peaksIn = (from: number, to: number) => {
     const peaks = [];
@@ -27,7 +30,8 @@ export function mendRhythm(upstrokes: number[], likenesses: number[], slope: Flo
   const beats: number[] = [];
   for (let i = 0; i < upstrokes.length; i++) {
     const at = upstrokes[i];
-    if (i === 0 || likenesses[i] >= LIKENESS.illFormed) {
+    const isJolt = likenesses[i] < LIKENESS.illFormed || slope[at] > JOLT_STEEPNESS * typical;
+    if (i === 0 || !isJolt) {
       beats.push(at);
       continue;
     }
@@ -52,7 +56,7 @@ export function mendRhythm(upstrokes: number[], likenesses: number[], slope: Flo
     const excess = (peak: number) => slope[peak] - usual(Math.min(peak - at, PREMATURE.fallEnds * period));
     const latest = Math.min(at + PREMATURE.to * period, next - PREMATURE.pause * period);
     const shoulder = greatest(peaksIn(at + PREMATURE.from * period, latest), excess);
-    if (shoulder && excess(shoulder) > MIN_SHOULDER_SHARE * usual(0)) shoulders.push(shoulder);
+    if (shoulder && excess(shoulder) > MIN_SHOULDER_SHARE * typical) shoulders.push(shoulder);
   }
   return shoulders.length > 0 ? [...beats, ...shoulders].sort((a, b) => a - b) : beats;
 }

@@ -1,6 +1,6 @@
 import { pairs } from "d3-array";
-import { medianOf } from "../vectors.ts";
 import { type Beat, GRID_HZ } from "./beats.ts";
+import { medianOf } from "./quantile.ts";
 
 /** A heart's upstroke takes less of its period than any swing does: a sine's takes 0.2. */
 const SHARP_RISE_SHARE = 0.17;

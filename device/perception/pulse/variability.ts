@@ -1,5 +1,6 @@
-import { deviation, mean, median } from "d3-array";
+import { deviation, mean } from "d3-array";
 import { type Beat, GRID_HZ } from "./beats.ts";
+import { medianOf } from "./quantile.ts";
 
 /** Variability is milliseconds, so only well-formed beats may time it. */
 const MIN_TIMING_LIKENESS = 0.8;
@@ -52,7 +53,7 @@ export function variabilityOf(windows: { changes: IntervalChange[] }[]): Variabi
   if (clean.length < MIN_CHANGES || isDoubtful) return { rmssdMs: null, sdnnMs: null };
 
   const spreadMs = (part: "riseJitterMs" | "heightJitterMs") =>
-    SD_PER_MEDIAN_DEVIATION * (median(clean, (change) => change[part]) ?? 0);
+    SD_PER_MEDIAN_DEVIATION * medianOf(clean.map((change) => change[part]));
   const jitterMs = Math.min(JITTER.mostMs, spreadMs("riseJitterMs"), spreadMs("heightJitterMs"));
   const less = (ms: number, variance: number) => Math.sqrt(ms * ms - Math.min(variance, MAX_JITTER_SHARE * ms * ms));
   return {

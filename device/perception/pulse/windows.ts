@@ -109,15 +109,12 @@ function filled(column: Float64Array): Float64Array[] {
 }
 
 function longestUnbroken(timesS: Float64Array): [first: number, last: number] {
-  let first = 0;
-  let last = 0;
-  for (let i = 1, runFirst = 0; i < timesS.length; i++) {
-    if (timesS[i] - timesS[i - 1] > MAX_BRIDGED_S) runFirst = i;
-    if (i - runFirst <= last - first) continue;
-    first = runFirst;
-    last = i;
+  let longest: [number, number] = [0, 0];
+  for (let first = 0, last = 0; first < timesS.length; first = ++last) {
+    while (last + 1 < timesS.length && timesS[last + 1] - timesS[last] <= MAX_BRIDGED_S) last++;
+    if (last - first > longest[1] - longest[0]) longest = [first, last];
   }
-  return [first, last];
+  return longest;
 }
 
 function resample(timesS: Float64Array, values: Float64Array, first: number, last: number): Float64Array {
