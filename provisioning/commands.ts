@@ -3,28 +3,35 @@ import { lockFolder } from "../gateway/recovery/lock.ts";
 import { hasAccounts } from "../gateway/store/accounts.ts";
 import { savedDatabase } from "../gateway/store/database-url.ts";
 import { populationOf } from "../gateway/store/store.ts";
+import { readBrokerUrls } from "../shared/bundle.ts";
 import type { Terminal } from "../shared/terminal.ts";
 import { MINUTE_MS, systemClock } from "../shared/time.ts";
-import { Site } from "./site.ts";
+import { type ServeOptions, Site } from "./site.ts";
 
 const FIRST_LINK_MINUTES = 15;
 
+interface Options extends Omit<ServeOptions, "broker" | "log"> {
+  data: string;
+  database?: string;
+  broker?: string;
+}
+
 export async function runGateway(
-  {
-    data,
-    database,
-    ...listening
-  }: { data: string; database?: string; host: string; httpPort: number; mqttPort: number },
+  { data, database, broker: typed, ...listening }: Options,
   terminal: Terminal,
 ): Promise<void> {
+  const broker = typed === undefined || typed === "embedded" ? typed : readBrokerUrls(typed);
   // Several gateways can share PostgreSQL, but two on one SQLite file would hold each other up.
   const unlock = (database ?? savedDatabase(data)) ? undefined : lockFolder(data);
   const site = await Site.open(data, "real", systemClock, database);
   const ledgers = keepLedgers(site.store, data, terminal.log);
   try {
-    const gateway = await site.serve({ ...listening, log: terminal.log });
+    const gateway = await site.serve({ ...listening, broker, log: terminal.log });
     const interrupted = terminal.interrupted();
     await terminal.print(`Dashboard: ${gateway.dashboardUrl}\nDevices:   ${gateway.mqttUrl}\n`);
+    const brokerUrls = await site.brokerUrls();
+    if (brokerUrls) await terminal.print(`Broker:    ${brokerUrls.join(",")}\n`);
+    if (gateway.metricsUrl) await terminal.print(`Metrics:   ${gateway.metricsUrl}\n`);
     if (!(await hasAccounts(site.store))) {
       await terminal.print(`Sign in:   ${await gateway.signInLink(FIRST_LINK_MINUTES * MINUTE_MS)}\n`);
       terminal.log(

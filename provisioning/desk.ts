@@ -2,11 +2,12 @@ import { createPublicKey, timingSafeEqual } from "node:crypto";
 import type { TLSSocket } from "node:tls";
 import rateLimit from "@fastify/rate-limit";
 import fastify, { type FastifyRequest } from "fastify";
+import { isLost } from "../gateway/recovery/lost.ts";
 import { liveCodes } from "../gateway/store/codes.ts";
 import { assignmentOf, revokeDevice } from "../gateway/store/devices.ts";
 import { careOf } from "../gateway/store/people.ts";
 import { consentState } from "../shared/consent.ts";
-import { type DeviceStatus, enrolRequestSchema, prove, renewRequestSchema } from "../shared/enrolment.ts";
+import { type DeviceStatus, enrolRequestSchema, prove, REVOKED, renewRequestSchema } from "../shared/enrolment.ts";
 import { type Clock, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import type { Site } from "./site.ts";
 
@@ -32,7 +33,8 @@ export async function openDesk(site: Site, clock: Clock) {
   app.post("/renew", async (request) => {
     const { deviceId, certifiedUntilMs } = await callerOf(request);
     const { publicKeyPem } = withUsableKey(renewRequestSchema.safeParse(request.body).data);
-    return { certificatePem: await site.renewIfDue(deviceId, certifiedUntilMs, publicKeyPem) };
+    const certificatePem = await site.renewIfDue(deviceId, certifiedUntilMs, publicKeyPem);
+    return { certificatePem, brokerUrls: await site.brokerUrls() };
   });
 
   app.post("/status", async (request): Promise<DeviceStatus> => {
@@ -50,8 +52,11 @@ export async function openDesk(site: Site, clock: Clock) {
     const caller = site.authority.recognise((socket as TLSSocket).getPeerX509Certificate(), clock.utcMs());
     if (!caller) throw refusal(403, "this device's certificate is not ours, or ran out over a year ago");
     const assignment = await assignmentOf(site.store, caller.deviceId);
-    if (!assignment) throw refusal(403, "this device is revoked");
-    return { ...assignment, ...caller };
+    if (assignment) return { ...assignment, ...caller };
+    throw refusal(
+      403,
+      (await isLost(site.store, caller.deviceId)) ? "this device is not in the store; see the gateway's log" : REVOKED,
+    );
   }
 
   await app.ready();

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { hostname, networkInterfaces } from "node:os";
-import { newKeyPair } from "../device/sync/keys.ts";
+import { mutualTls, newKeyPair } from "../device/sync/keys.ts";
 import type { Gateway, GatewayOptions } from "../gateway/gateway.ts";
 import { spendCode } from "../gateway/store/codes.ts";
 import { saveDatabase } from "../gateway/store/database-url.ts";
@@ -10,10 +10,16 @@ import { eventsOf } from "../gateway/store/events.ts";
 import { factOf, setFact, settleFact } from "../gateway/store/facts.ts";
 import type { Population } from "../gateway/store/schema.ts";
 import { hasStore, openOrCreateStore, type Store } from "../gateway/store/store.ts";
+import { addressOf, isLoopback } from "../shared/addresses.ts";
 import type { Bundle, Certified } from "../shared/bundle.ts";
 import { InsulaError } from "../shared/errors.ts";
 import type { Clock } from "../shared/time.ts";
+import { BROKER_NAME } from "../shared/topics.ts";
 import { Authority, DEVICE_LIFE_MS } from "./authority.ts";
+
+export interface ServeOptions extends Omit<GatewayOptions, "store" | "credentials" | "onDesk" | "outside" | "clock"> {
+  broker?: string[] | "embedded";
+}
 
 /** A gateway's data folder: its store and its authority. Whoever opens it first sets it up. */
 export class Site {
@@ -77,13 +83,44 @@ export class Site {
     return certificatePem;
   }
 
-  async serve(options: Omit<GatewayOptions, "store" | "credentials" | "onDesk" | "clock">): Promise<Gateway> {
+  /** Of the outside broker; undefined for the embedded one. */
+  async brokerUrls(): Promise<string[] | undefined> {
+    const urls = await factOf(this.store, "brokers");
+    return urls ? urls.split(",") : undefined;
+  }
+
+  /** The store remembers `broker`, so that every gateway, bundle and enrolment names the same one. */
+  async serve({ broker, ...options }: ServeOptions): Promise<Gateway> {
+    const urls = broker === undefined ? await this.brokerUrls() : broker === "embedded" ? undefined : broker;
+    if (!isLoopback(options.host) && urls?.some((url) => isLoopback(addressOf(url).hostname)))
+      throw new InsulaError(
+        "bad-setting",
+        "Devices are sent to the broker's address, and could not reach one on loopback",
+        "Give --broker an address that devices can reach",
+      );
     const [{ startGateway }, { openDesk }] = await Promise.all([import("../gateway/gateway.ts"), import("./desk.ts")]);
     const addresses = Object.values(networkInterfaces()).flatMap((list = []) => list.map(({ address }) => address));
     const names = new Set([options.host, "localhost", hostname(), ...addresses]);
     const credentials = await this.authority.forGateway([...names], this.#clock.utcMs());
     const onDesk = await openDesk(this, this.#clock);
-    return startGateway({ ...options, store: this.store, credentials, onDesk, clock: this.#clock });
+    const tlsFor = async (seat: string) =>
+      mutualTls(await this.authority.forSeat(seat, this.#clock.utcMs()), BROKER_NAME);
+    const outside = urls && { urls, tlsFor };
+    const gateway = await startGateway({
+      ...options,
+      store: this.store,
+      credentials,
+      onDesk,
+      outside,
+      clock: this.#clock,
+    });
+    // Not sooner: a start that fails must not send a running gateway's devices elsewhere.
+    if (broker !== undefined)
+      await setFact(this.store, "brokers", urls?.join(",") ?? "").catch(async (error) => {
+        await gateway.stop();
+        throw error;
+      });
+    return gateway;
   }
 
   close(): Promise<void> {
@@ -99,6 +136,7 @@ export class Site {
       assignmentId,
       simulated: this.#population === "simulated",
       inheritsMind: (await eventsOf(this.store, personId, "checkpoint", 1)).length > 0,
+      brokerUrls: await this.brokerUrls(),
       authorityPem: this.authority.certificatePem,
       certificatePem: await this.authority.forDevice(deviceId, publicKeyPem, nowMs),
     };

@@ -12,6 +12,19 @@ export function checkGatewayUrl(url: string): void {
   );
 }
 
+export const brokerUrlsSchema = z.array(gatewayUrlSchema).min(1).max(16);
+
+/** One address, or those of a cluster's nodes parted by commas. */
+export function readBrokerUrls(text: string): string[] {
+  const { data: urls } = brokerUrlsSchema.safeParse(text.split(","));
+  if (urls) return urls;
+  throw new InsulaError(
+    "bad-setting",
+    "--broker is not an MQTT address over TLS",
+    "Write it like mqtts://192.0.2.10:8884, with no user or password, and with commas between up to 16 nodes",
+  );
+}
+
 /** What the gateway gives a device that it enrols. */
 export const certifiedSchema = z.object({
   deviceId: z.uuid(),
@@ -21,6 +34,8 @@ export const certifiedSchema = z.object({
   inheritsMind: z.boolean(),
   authorityPem: z.string(),
   certificatePem: z.string(),
+  /** Of an outside broker. Without one, MQTT is spoken to the gateway itself. */
+  brokerUrls: brokerUrlsSchema.optional(),
 });
 
 /** All that a device needs to reach its gateway. It does not name the person. */

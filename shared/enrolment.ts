@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { brokerUrlsSchema } from "./bundle.ts";
 
 /** Asked for in the TLS handshake, it leads to the enrolment desk and not to the broker. */
 export const DESK_PROTOCOL = "http/1.1";
@@ -30,8 +31,13 @@ const publicKeyPem = z.string().max(1000);
 export const enrolRequestSchema = z.object({ publicKeyPem, proof: z.string().regex(/^[0-9a-f]{64}$/) });
 export const enrolAnswerSchema = z.object({ certifiedJson: z.string(), proof: z.string() });
 export const renewRequestSchema = z.object({ publicKeyPem });
-/** No certificate means that none is due. */
-export const renewAnswerSchema = z.object({ certificatePem: z.string().optional() });
+/** No certificate means that none is due. The broker is named each time, so that devices follow when it changes. */
+export const renewAnswerSchema = z.object({
+  certificatePem: z.string().optional(),
+  brokerUrls: brokerUrlsSchema.optional(),
+});
+/** The desk's refusal of a device that is to stop sensing. */
+export const REVOKED = "this device is revoked";
 export const statusSchema = z.object({ active: z.boolean(), consented: z.boolean(), gatewayMs: z.int() });
 
 export type DeviceStatus = z.infer<typeof statusSchema>;

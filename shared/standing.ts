@@ -39,7 +39,16 @@ export const standingMessageSchema = standingSchema.extend({
     .array(z.tuple([sequence, sequence]))
     .max(MAX_MISSING_RANGES)
     .optional(),
+  /** It tells of a change, and is not the answer to a hello. */
+  unasked: z.boolean().optional(),
 });
+
+/** In place of a standing, behind an outside broker, where the gateway cannot refuse the connection. */
+export const REVOCATION = { revoked: true } as const;
+export const revocationSchema = z.object({ revoked: z.literal(true) });
+
+/** Devices spread their answers over this time. */
+export const rollCallSchema = z.object({ withinMs: z.number().min(0) });
 
 export type Hello = z.infer<typeof helloSchema>;
 export type Standing = z.infer<typeof standingSchema>;

@@ -34,12 +34,19 @@ export async function enrolByCode(gatewayUrl: string, code: string): Promise<{ b
   return { bundle: { version: 1, gatewayUrl, ...certified, keyPem }, personId };
 }
 
-/** Asks for a certificate on a new key. The gateway gives one only when it is due. */
+/** Asks for a certificate on a new key. The gateway gives one only when it is due. The broker may have changed too. */
 export async function renew(bundle: Bundle, signal: AbortSignal): Promise<{ renewed?: Bundle }> {
   const { publicKeyPem, keyPem } = newKeyPair();
   const options = { ...mutualTls(bundle), signal };
-  const { certificatePem } = await ask(bundle.gatewayUrl, "/renew", { publicKeyPem }, renewAnswerSchema, options);
-  return { renewed: certificatePem ? { ...bundle, certificatePem, keyPem } : undefined };
+  const { certificatePem, brokerUrls } = await ask(
+    bundle.gatewayUrl,
+    "/renew",
+    { publicKeyPem },
+    renewAnswerSchema,
+    options,
+  );
+  if (certificatePem) return { renewed: { ...bundle, brokerUrls, certificatePem, keyPem } };
+  return { renewed: `${brokerUrls}` === `${bundle.brokerUrls}` ? undefined : { ...bundle, brokerUrls } };
 }
 
 /** Changes nothing at the gateway. */

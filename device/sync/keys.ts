@@ -13,11 +13,11 @@ export function newKeyPair(): { publicKeyPem: string; keyPem: string } {
 }
 
 /** Shows the device's certificate, and trusts only its own gateway. */
-export function mutualTls({ authorityPem, certificatePem, keyPem }: Credentials) {
+export function mutualTls({ authorityPem, certificatePem, keyPem }: Credentials, serverName = GATEWAY_NAME) {
   return {
     ca: authorityPem,
     cert: certificatePem,
     key: keyPem,
-    checkServerIdentity: (_: string, certificate: PeerCertificate) => checkServerIdentity(GATEWAY_NAME, certificate),
+    checkServerIdentity: (_: string, certificate: PeerCertificate) => checkServerIdentity(serverName, certificate),
   };
 }

@@ -1,13 +1,21 @@
+import { randomInt } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { deflateRawSync } from "node:zlib";
-import mqtt, { type MqttClient } from "mqtt";
+import mqtt, { type IClientOptions, type MqttClient } from "mqtt";
+import { addressOf } from "../../shared/addresses.ts";
 import type { Bundle } from "../../shared/bundle.ts";
-import { reasonOf, systemCodeOf } from "../../shared/errors.ts";
+import { REVOKED } from "../../shared/enrolment.ts";
+import { messageOf, reasonOf, systemCodeOf } from "../../shared/errors.ts";
 import { parseJson, replySchema } from "../../shared/messages.ts";
-import { type StandingMessage, standingMessageSchema } from "../../shared/standing.ts";
+import {
+  revocationSchema,
+  rollCallSchema,
+  type StandingMessage,
+  standingMessageSchema,
+} from "../../shared/standing.ts";
 import type { Log } from "../../shared/terminal.ts";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
-import { topics } from "../../shared/topics.ts";
+import { BROKER_NAME, GATEWAY_NAME, lastWill, PRESENCE, topics } from "../../shared/topics.ts";
 import { renew } from "./desk.ts";
 import { mutualTls } from "./keys.ts";
 import type { Outbox } from "./outbox.ts";
@@ -17,6 +25,8 @@ const RECONNECT_MS = 2 * SECOND_MS;
 /** The wait for a receipt doubles each time that it runs out, so that a slow link is not flooded. */
 const RECEIPT_WAIT_MS = { first: 5 * SECOND_MS, longest: 5 * MINUTE_MS };
 const RENEW_EVERY_MS = { answered: 12 * HOUR_MS, unanswered: MINUTE_MS };
+/** A device that cannot get through asks the desk why, at a moment of its own, since all others may be asking too. */
+const ASK_DESK_WITHIN_MS = MINUTE_MS;
 const KEEPALIVE_S = 120;
 const NOT_AUTHORISED = 5;
 
@@ -38,11 +48,18 @@ export class Uplink extends EventEmitter<Events> {
   readonly #log: Log;
   readonly #client: MqttClient;
   readonly #stopping = new AbortController();
+  readonly #presence = setInterval(() => this.#sayHere(), PRESENCE.everyMs);
   #bundle: Bundle;
+  /** The nodes of a cluster are tried in turn. */
+  #attempts = randomInt(1000);
+  #peer = "";
   /** Records wait for the answer to the hello, which brings the time that they may need. */
   #stage: "down" | "greeting" | "sending" = "down";
   #resend: NodeJS.Timeout | undefined;
   #renewal: NodeJS.Timeout | undefined;
+  #rollAnswer: NodeJS.Timeout | undefined;
+  /** Whether the desk is to be asked within a minute, or is being asked. */
+  #isAskingSoon = true;
   #receiptWaitMs = RECEIPT_WAIT_MS.first;
   #hasHeard = false;
   #lastSaid = "";
@@ -53,8 +70,9 @@ export class Uplink extends EventEmitter<Events> {
     this.#outbox = outbox;
     this.#wantsCheckpoint = wantsCheckpoint;
     this.#log = log;
-    this.#client = mqtt.connect(bundle.gatewayUrl, {
-      ...mutualTls(bundle),
+    this.#client = mqtt.connect({
+      ...this.#nextDestination(),
+      protocol: "mqtts",
       clientId: bundle.deviceId,
       reconnectPeriod: RECONNECT_MS,
       reconnectOnConnackError: true,
@@ -66,12 +84,15 @@ export class Uplink extends EventEmitter<Events> {
     });
     this.#client.on("connect", () => this.#listen());
     this.#client.on("message", (topic, payload) => {
+      if (topic === topics.rollCall) return this.#onRollCall(payload.toString());
       this.#hasHeard = true;
       if (topic === topics.standing(bundle.deviceId)) this.#onStanding(payload.toString());
       else this.#onReply(payload.toString());
     });
     this.#client.on("error", (error) => this.#onError(error));
     this.#client.on("close", () => {
+      if (this.#stage !== "sending") this.#askDeskSoon();
+      Object.assign(this.#client.options, this.#nextDestination());
       this.#stage = "down";
       this.#stopWaiting();
       this.emit("down");
@@ -108,37 +129,81 @@ export class Uplink extends EventEmitter<Events> {
     this.#stage = "down";
     this.#stopping.abort();
     clearTimeout(this.#renewal);
+    clearTimeout(this.#rollAnswer);
+    clearInterval(this.#presence);
     this.#stopWaiting();
     this.removeAllListeners();
     this.#client.removeAllListeners("message").removeAllListeners("connect");
     await this.#client.endAsync(true);
   }
 
+  #nextDestination(): IClientOptions {
+    const { deviceId, gatewayUrl, brokerUrls } = this.#bundle;
+    const url = brokerUrls?.[this.#attempts++ % brokerUrls.length];
+    this.#peer = url ? `broker at ${url}` : `gateway at ${gatewayUrl}`;
+    return {
+      ...addressOf(url ?? gatewayUrl),
+      ...mutualTls(this.#bundle, url ? BROKER_NAME : GATEWAY_NAME),
+      will: url ? lastWill(deviceId) : undefined,
+    };
+  }
+
   #listen(): void {
-    const { deviceId, gatewayUrl } = this.#bundle;
-    this.#client.subscribe([topics.receipts(deviceId), topics.standing(deviceId)], (error) => {
+    const { deviceId, brokerUrls } = this.#bundle;
+    const own = [topics.receipts(deviceId), topics.standing(deviceId)];
+    this.#client.subscribe(brokerUrls ? [...own, topics.rollCall] : own, (error) => {
       if (error || this.#stopping.signal.aborted) return;
-      this.#say(`Connected to the gateway at ${gatewayUrl}.`);
+      this.#say(`Connected to the ${this.#peer}.`);
       this.#stage = "greeting";
       this.send();
     });
   }
 
   #onError(error: Error): void {
-    const { gatewayUrl } = this.#bundle;
-    if (systemCodeOf(error) === NOT_AUTHORISED) {
-      this.#say(`The gateway at ${gatewayUrl} has revoked this device, so it senses nothing. Its records are kept.`);
-      this.emit("revoked");
-    } else {
-      this.#say(
-        `The gateway at ${gatewayUrl} is not taking records (${reasonOf(error)}). They are kept, and I keep trying.`,
-      );
+    // An outside broker also refuses a device that its rules do not name yet.
+    if (systemCodeOf(error) === NOT_AUTHORISED && !this.#bundle.brokerUrls) this.#onRevoked();
+    else if (this.#lastSaid !== this.#revokedNotice) {
+      const peer = this.#bundle.brokerUrls?.length ? `broker at ${this.#bundle.brokerUrls.join(", ")}` : this.#peer;
+      this.#say(`The ${peer} is not taking records (${reasonOf(error)}). They are kept, and I keep trying.`);
     }
   }
 
+  get #revokedNotice(): string {
+    return `The gateway at ${this.#bundle.gatewayUrl} has revoked this device, so it senses nothing. Its records are kept.`;
+  }
+
+  /** It goes on saying hello now and then, since a revocation can be undone. */
+  #onRevoked(): void {
+    this.#say(this.#revokedNotice);
+    this.emit("revoked");
+    if (this.#stage !== "sending") return;
+    this.#stage = "greeting";
+    this.#onAnswered();
+  }
+
+  /** A gateway has joined the broker, and may have missed what this device last sent. */
+  #onRollCall(json: string): void {
+    const withinMs = Math.min(MINUTE_MS, parseJson(rollCallSchema, json)?.withinMs ?? 0);
+    clearTimeout(this.#rollAnswer);
+    this.#rollAnswer = setTimeout(
+      () => (this.#resend ? this.#onAnswered() : this.#sayHere()),
+      Math.random() * withinMs,
+    );
+  }
+
+  #sayHere(): void {
+    const { deviceId, brokerUrls } = this.#bundle;
+    if (brokerUrls && this.#stage === "sending") this.#client.publish(topics.presence(deviceId), PRESENCE.here);
+  }
+
   #onStanding(json: string): void {
+    if (parseJson(revocationSchema, json)) {
+      this.#onRevoked();
+      return;
+    }
     const message = parseJson(standingMessageSchema, json);
-    if (!message) return;
+    // Only the answer to the hello has the checkpoint that a new device waits for.
+    if (!message || (message.unasked && this.#stage === "greeting")) return;
     this.emit("time", message.gatewayMs);
     this.emit("standing", message);
     if (this.#stage !== "greeting") return;
@@ -184,14 +249,28 @@ export class Uplink extends EventEmitter<Events> {
 
   /** The old certificate goes on working, so an answer that is lost costs nothing. */
   async #renew(): Promise<void> {
-    const answer = await renew(this.#bundle, this.#stopping.signal).catch(() => undefined);
+    this.#isAskingSoon = true;
+    const answer = await renew(this.#bundle, this.#stopping.signal).catch((error) => {
+      if (messageOf(error).includes(REVOKED)) this.#onRevoked();
+    });
     if (this.#stopping.signal.aborted) return;
     if (answer?.renewed) {
+      const hasMoved = `${answer.renewed.brokerUrls}` !== `${this.#bundle.brokerUrls}`;
       this.emit("renewed", answer.renewed);
       this.#bundle = answer.renewed;
-      Object.assign(this.#client.options, mutualTls(answer.renewed));
+      if (hasMoved) this.#client.stream.destroy();
+      if (this.#stage === "down") Object.assign(this.#client.options, this.#nextDestination());
     }
+    this.#isAskingSoon = !answer;
     this.#renewal = setTimeout(() => this.#renew(), RENEW_EVERY_MS[answer ? "answered" : "unanswered"]);
+  }
+
+  /** The broker may have moved, or be shutting this device out. */
+  #askDeskSoon(): void {
+    if (this.#isAskingSoon || this.#stopping.signal.aborted) return;
+    this.#isAskingSoon = true;
+    clearTimeout(this.#renewal);
+    this.#renewal = setTimeout(() => this.#renew(), Math.random() * ASK_DESK_WITHIN_MS);
   }
 
   #stopWaiting(): void {

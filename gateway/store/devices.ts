@@ -67,6 +67,16 @@ export function assignmentOf(store: Store, deviceId: string): Promise<Tables["as
     .executeTakeFirst();
 }
 
+export async function deviceIdsOf(store: Store, which: "revoked" | "not revoked"): Promise<string[]> {
+  const rows = await store
+    .selectFrom("assignments")
+    .select("deviceId")
+    .where("revokedMs", which === "revoked" ? "is not" : "is", null)
+    .orderBy("deviceId")
+    .execute();
+  return rows.map(({ deviceId }) => deviceId);
+}
+
 /** By person, and oldest first. */
 export async function listDevices(store: Store, nowMs: number, personId?: string): Promise<DeviceListing[]> {
   const rows = await store

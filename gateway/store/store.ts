@@ -50,6 +50,11 @@ export async function populationOf(store: Store): Promise<Population> {
   return (await factOf(store, "population")) as Population;
 }
 
+export async function countOf(store: Store, table: keyof Tables): Promise<number> {
+  const counted = store.selectFrom(table).select(({ fn }) => fn.countAll<number>().as("count"));
+  return (await counted.executeTakeFirstOrThrow()).count;
+}
+
 /** A folder that has had a store is never given an empty one in its place. */
 async function connect(dataDir: string, offered?: string): Promise<Store> {
   const saved = savedDatabase(dataDir);

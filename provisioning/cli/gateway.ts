@@ -1,6 +1,6 @@
-import type { Command } from "commander";
+import { Argument, type Command } from "commander";
 import type { Terminal } from "../../shared/terminal.ts";
-import { data, database, filled, port } from "./options.ts";
+import { data, database, filled, port, within } from "./options.ts";
 
 export function addGatewayCommands(program: Command, terminal: Terminal): void {
   program
@@ -17,5 +17,26 @@ export function addGatewayCommands(program: Command, terminal: Terminal): void {
     .option("--host <H>", "the address to listen on; beyond loopback the dashboard uses HTTPS", filled, "127.0.0.1")
     .option("--http-port <N>", "the dashboard's port", port, 8080)
     .option("--mqtt-port <N>", "the devices' port", port, 8883)
+    .option("--broker <URL>", 'an outside broker, as mqtts://HOST:PORT[,...], or "embedded"; the store remembers it')
+    .option("--metrics-port <N>", "serve Prometheus metrics on this port; off by default", port)
+    .option("--metrics-host <H>", "the address for the metrics, which need no login", filled, "127.0.0.1")
     .action(async (options) => (await import("../commands.ts")).runGateway(options, terminal));
+
+  program
+    .command("broker")
+    .description("Write the settings, certificates and access rules of an outside broker.")
+    .addArgument(new Argument("<KIND>").choices(["mosquitto", "nats"]))
+    .addOption(data("gateway"))
+    .addOption(database())
+    .requiredOption(
+      "--broker <URL>",
+      "where it will listen, as mqtts://HOST:PORT; for a cluster, each node, with commas",
+    )
+    .requiredOption("--out <DIR>", "the folder to write", filled)
+    .option(
+      "--follow <PID>",
+      "keep the rules up to date, and have this broker process read them",
+      within(1, 2 ** 22, "whole number"),
+    )
+    .action(async (kind, options) => (await import("../brokers/command.ts")).runBroker(kind, options, terminal));
 }

@@ -6,6 +6,7 @@ import { Argument, program } from "commander";
 const PARTS = {
   face: ["bash", "device/training/with-tfjs.sh"],
   dashboard: [],
+  fleet: [],
   device: ["bash", "device/training/with-tfjs.sh"],
   "device-month": [],
   pulse: [],

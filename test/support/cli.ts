@@ -51,10 +51,11 @@ export function expectOneClearLine({ status, stderr }, pattern) {
 }
 
 /** A gateway process with one enrolled person. */
-export async function gatewayProcess(person = "p01") {
+export async function gatewayProcess(person = "p01", options = []) {
   const folder = tempFolder();
   const [data, bundle] = [join(folder, "gateway"), join(folder, "bundle.json")];
-  const serve = (mqttPort) => start(["gateway", "--data", data, "--http-port", "0", "--mqtt-port", mqttPort]);
+  const serve = (mqttPort) =>
+    start(["gateway", "--data", data, "--http-port", "0", "--mqtt-port", mqttPort, ...options]);
   const gateway = serve("0");
   const [link, mqttUrl] = [await gateway.printed(/http:\S+token=\S+/), await gateway.printed(/mqtts:\S+/)];
   expect(

@@ -38,8 +38,8 @@ export async function breakTable(store, table) {
         `alter table "${table}" drop constraint broken`,
       ]
     : [
-        `create trigger broken before insert on ${table} begin select raise(fail, 'disk is full'); end`,
-        "drop trigger broken",
+        `create trigger broken_${table} before insert on ${table} begin select raise(fail, 'disk is full'); end`,
+        `drop trigger broken_${table}`,
       ];
   await sql.raw(breaking).execute(store);
   return () => sql.raw(mending).execute(store);

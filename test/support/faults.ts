@@ -51,10 +51,9 @@ export async function expectExactlyWhatWasMade({ folder, exported }, minutes) {
 export async function endure(site, servers, faults, seed) {
   const [random, recording] = [seededRandom(seed), pulseRecordings()];
   const bundle = JSON.parse(readFileSync(site.bundle, "utf8"));
-  const address = bundle.brokerUrl ? "brokerUrl" : "gatewayUrl";
-  const link = await faultyLink(bundle[address]);
+  const link = await faultyLink(bundle.gatewayUrl);
   onTestFinished(link.close);
-  writeFileSync(site.bundle, JSON.stringify({ ...bundle, [address]: link.url }));
+  writeFileSync(site.bundle, JSON.stringify({ ...bundle, gatewayUrl: link.url }));
   const strikes = {
     "lost receipts": () => link.swallow("receipts"),
     "half-open connection": () => link.swallow("everything"),

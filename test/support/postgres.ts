@@ -1,21 +1,19 @@
 import { execFileSync } from "node:child_process";
-import { chownSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pg from "pg";
-import { freePort, startServer } from "./servers.ts";
+import { freePort, handOver, startServer, UNPRIVILEGED } from "./servers.ts";
 
 export const PASSWORD = "s3cret-of-the-database";
-const NOBODY = 65534;
 
 /** Debian's newest PostgreSQL, on loopback. It sorts text as a dictionary does, as most servers are set to. */
 export async function startPostgres(settings = []) {
   const version = Math.max(...readdirSync("/usr/lib/postgresql").map(Number));
   const program = (name) => `/usr/lib/postgresql/${version}/bin/${name}`;
   const [folder, port] = [mkdtempSync(join(tmpdir(), "insula-postgres-")), await freePort()];
-  // It will not run as root.
-  const as = { cwd: folder, ...(process.getuid() === 0 && { uid: NOBODY, gid: NOBODY }) };
-  if (as.uid) chownSync(folder, NOBODY, NOBODY);
+  const as = { cwd: folder, ...UNPRIVILEGED };
+  handOver(folder);
   writeFileSync(join(folder, "password"), PASSWORD, { mode: 0o644 });
   const sorting = ["--encoding=UTF8", "--locale=C.UTF-8", "--locale-provider=icu", "--icu-locale=en"];
   execFileSync(

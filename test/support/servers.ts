@@ -1,19 +1,33 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:net";
 
+/** Servers that will not run as root, or should not, run as nobody. */
+export const UNPRIVILEGED = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
+
+export function handOver(folder) {
+  if (UNPRIVILEGED.uid) execFileSync("chown", ["-R", `${UNPRIVILEGED.uid}:${UNPRIVILEGED.gid}`, folder]);
+}
+
+async function isFree(port) {
+  const server = createServer().listen(port, "127.0.0.1");
+  return once(server, "listening").then(
+    () => new Promise((resolve) => server.close(() => resolve(true))),
+    () => false,
+  );
+}
+
+/** The one after it is free too. Both lie below the ports that clients are given, so a restart finds them free again. */
 export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
+  const port = 2 * randomInt(5000, 16_000);
+  return (await isFree(port)) && (await isFree(port + 1)) ? port : freePort();
 }
 
 /** Resolves once the program has logged `ready`. */
 export async function startServer(program, args, ready, options = {}) {
   const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin` };
-  const child = spawn(program, args, { stdio: ["ignore", "ignore", "pipe"], env, ...options });
+  const child = spawn(program, args, { stdio: ["ignore", "ignore", "pipe"], env, ...UNPRIVILEGED, ...options });
   const ended = once(child, "exit");
   const server = {
     pid: child.pid,

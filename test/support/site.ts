@@ -1,3 +1,4 @@
+import { cpSync } from "node:fs";
 import mqtt from "mqtt";
 import { onTestFinished } from "vitest";
 import { Device } from "../../device/device.ts";
@@ -10,11 +11,12 @@ export const START_MS = Date.UTC(2026, 2, 1, 9);
 export const SPELL = { startMs: START_MS, zone: "Europe/Madrid", clockTrusted: true, source: "recording" };
 
 /** A real gateway in this process: broker, TLS, store and HTTP, on free loopback ports. */
-export async function runningSite({ population = "real", clock = systemClock } = {}) {
+export async function runningSite({ population = "real", clock = systemClock, ...options } = {}) {
   const dataDir = tempFolder();
   const site = await Site.open(dataDir, population, clock, await engine.postgres?.newDatabase());
   const logs = [];
-  const serve = (mqttPort) => site.serve({ host: "127.0.0.1", httpPort: 0, mqttPort, log: (line) => logs.push(line) });
+  const serve = (mqttPort, changes) =>
+    site.serve({ host: "127.0.0.1", httpPort: 0, mqttPort, log: (line) => logs.push(line), ...options, ...changes });
   const running = {
     site,
     dataDir,
@@ -22,8 +24,8 @@ export async function runningSite({ population = "real", clock = systemClock } =
     gateway: await serve(0),
     enrol: (person) => site.enrol(person, running.gateway.mqttUrl),
     summaries: () => site.store.selectFrom("summaries").selectAll().orderBy("startMs").execute(),
-    async startAgain() {
-      running.gateway = await serve(Number(new URL(running.gateway.mqttUrl).port));
+    async startAgain(changes) {
+      running.gateway = await serve(Number(new URL(running.gateway.mqttUrl).port), changes);
     },
     /** Enrols a person whose device has sent these minutes. */
     async addPerson(person, minutes, spell = SPELL) {
@@ -39,6 +41,32 @@ export async function runningSite({ population = "real", clock = systemClock } =
   return running;
 }
 
+/** Another gateway on the same database, from a copy of the first one's folder. */
+export async function secondGateway(first, { clock = systemClock, ...options } = {}) {
+  const dataDir = tempFolder();
+  cpSync(first.dataDir, dataDir, { recursive: true });
+  const site = await Site.open(dataDir, "real", clock);
+  const logs = [];
+  const log = (line) => logs.push(line);
+  const gateway = await site.serve({ host: "127.0.0.1", httpPort: 0, mqttPort: 0, log, ...options });
+  onTestFinished(async () => {
+    await gateway.stop();
+    await site.close();
+  });
+  return { site, gateway, logs };
+}
+
+/** The value of one metric, with its labels if it has any. */
+export async function metricOf({ metricsUrl }, name) {
+  const lines = (await (await fetch(metricsUrl)).text()).split("\n");
+  return Number(
+    lines
+      .find((line) => line.startsWith(`insula_${name} `))
+      .split(" ")
+      .at(-1),
+  );
+}
+
 export function runningDevice(bundle, dataDir = tempFolder()) {
   const logs = [];
   const device = new Device({ dataDir, bundle, clock: systemClock, log: (line) => logs.push(line) });
@@ -50,7 +78,7 @@ export function runningDevice(bundle, dataDir = tempFolder()) {
 export async function connectAs(bundle, overrides = {}) {
   const tls = { ca: bundle.authorityPem, cert: bundle.certificatePem, key: bundle.keyPem };
   const client = await mqtt.connectAsync(
-    bundle.gatewayUrl,
+    bundle.brokerUrls?.[0] ?? bundle.gatewayUrl,
     { ...tls, clientId: bundle.deviceId, reconnectPeriod: 0, ...overrides },
     false,
   );

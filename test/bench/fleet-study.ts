@@ -1,0 +1,104 @@
+// What a fleet stores. One simulated person goes through the mind, and the others repeat their records.
+import { join } from "node:path";
+import { range } from "d3-array";
+import { sql } from "kysely";
+import { Device } from "../../device/device.ts";
+import { bringUpToDate } from "../../gateway/insight/assess.ts";
+import { isPostgres } from "../../gateway/store/engine.ts";
+import { eventsOf } from "../../gateway/store/events.ts";
+import { happenings } from "../../provisioning/simulation/history.ts";
+import { variedLife } from "../../provisioning/simulation/people.ts";
+import { Site } from "../../provisioning/site.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS, systemClock } from "../../shared/time.ts";
+import { deliver, recordsOf } from "../support/records.ts";
+
+const DAYS = 84;
+const WHOLE_DAYS = 7;
+/** Of the days before those, an hour is enough to give each its row of totals. */
+const HABITS = {
+  isOn: ({ day, hour }) => day >= DAYS - WHOLE_DAYS || Math.floor(hour) === 12,
+  reportsAt: [9, 14, 20],
+  formDays: range(0, DAYS, 14),
+};
+const SENSOR = { gap: null, problem: null };
+export const HEALTH = {
+  ...{ softwareVersion: "0.1.0", placement: "room", uptimeS: 864_000, temperatureC: 52.1, throttled: false },
+  ...{ underVoltage: false, freeDiskMb: 12_000, waitingRecords: 3, shedFrames: 0 },
+  sensors: { camera: SENSOR, microphone: SENSOR, pulse: SENSOR, controls: SENSOR },
+};
+
+/** Twelve weeks that end now, and all that a device sends on the last day of them. */
+export async function lifeUntil(endMs, folder) {
+  const life = { ...variedLife(1, DAYS), missingDayShare: 0, deviceOff: undefined };
+  const startMs = endMs - DAYS * DAY_MS;
+  const happened = [...happenings(life, HABITS, startMs)];
+  const records = [...recordsOf(happened, "UTC")];
+
+  const site = await Site.open(join(folder, "first"), "real", systemClock);
+  const gateway = await site.serve({ host: "127.0.0.1", httpPort: 0, mqttPort: 0, log: console.error });
+  const bundle = await site.enrol("p", gateway.mqttUrl);
+  const device = new Device({ dataDir: join(folder, "device"), bundle, clock: systemClock, log: () => {} });
+  const spell = { startMs, zone: "UTC", clockTrusted: true, source: "recording" };
+  device.record(
+    happened.flatMap(({ minute }) => minute ?? []),
+    spell,
+  );
+  device.checkpoint({ ...spell, utcMs: endMs });
+  await device.uplink.drained();
+  const [{ body }] = await eventsOf(site.store, "p", "checkpoint", 1);
+  await device.stop();
+  await gateway.stop();
+  await site.close();
+
+  const lastDay = [
+    ...records.filter(({ utcMs }) => utcMs >= endMs - DAY_MS),
+    ...range(endMs - DAY_MS, endMs, 10 * MINUTE_MS).map((utcMs) => ({ kind: "health", utcMs, body: HEALTH })),
+    { kind: "checkpoint", utcMs: endMs - 1, body },
+  ].sort((a, b) => a.utcMs - b.utcMs);
+  return { endMs, records, lastDay };
+}
+
+/** Each has twelve weeks of days and questionnaires, the last day's hours, and the last hour's minutes. */
+export async function addPeople(site, count, { endMs, records }, gatewayUrl) {
+  const { store } = site;
+  const options = { zone: "UTC", receivedMs: endMs };
+  const bundles = [];
+  for (const n of range(count)) bundles.push(await site.enrol(`p${n}`, gatewayUrl));
+  await deliver(store, bundles[0], records, options);
+  await bringUpToDate(store, "p0", endMs);
+  for (const { name, columns } of await store.introspection.getTables()) {
+    if (name !== "days" && name !== "hours") continue;
+    const values = columns.map((column) =>
+      sql.ref(column.name === "personId" ? "people.id" : `${name}.${column.name}`),
+    );
+    const fromMs = name === "days" ? 0 : endMs - DAY_MS;
+    await sql`insert into ${sql.table(name)} select ${sql.join(values)} from people cross join ${sql.table(name)}
+      where "personId" = 'p0' and people.id != 'p0' and "startMs" >= ${fromMs}`.execute(store);
+  }
+  const own = records.filter(({ kind, utcMs }) => kind === "questionnaire" || utcMs >= endMs - HOUR_MS);
+  for (const bundle of bundles.slice(1)) await deliver(store, bundle, own, options);
+  if (isPostgres(store)) await sql`analyze`.execute(store);
+  for (const n of range(1, count)) await bringUpToDate(store, `p${n}`, endMs);
+  if (isPostgres(store)) await sql`vacuum analyze`.execute(store);
+  return bundles;
+}
+
+/** With indexes and totals. The people's records are interleaved, as they would arrive. */
+export async function bytesAPersonDay(site, { lastDay }, people = 20) {
+  const { store } = site;
+  const size = async () => {
+    const query = isPostgres(store)
+      ? sql`select pg_database_size(current_database()) as bytes`
+      : sql`select page_count * page_size as bytes from pragma_page_count, pragma_page_size`;
+    return (await query.execute(store)).rows[0].bytes;
+  };
+  const bundles = [];
+  for (const n of range(people)) bundles.push(await site.enrol(`stored${n}`, "mqtts://gateway.invalid"));
+  const before = await size();
+  for (const first of range(0, lastDay.length, 66)) {
+    const hour = lastDay.slice(first, first + 66);
+    for (const bundle of bundles) await deliver(store, bundle, hour, { zone: "UTC", receivedMs: hour[0].utcMs });
+  }
+  for (const n of range(people)) await bringUpToDate(store, `stored${n}`, Date.now());
+  return ((await size()) - before) / people;
+}
