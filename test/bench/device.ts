@@ -13,7 +13,7 @@ import { CONTENDERS } from "./contenders.ts";
 import { decodeFrames, installPeers, timeContender } from "./peers.ts";
 import { benchSite, CLI, cpuMsOf, ENV, insula } from "./site.ts";
 
-const [WARM_UP_S, MEASURED_S] = [70, 300];
+const [WARM_UP_S, MEASURED_S] = [120, 300];
 /** Attention looks at everything for its first half hour, so each device first lives through this much, played quickly. */
 const SETTLING_S = 2400;
 
@@ -62,6 +62,9 @@ const running = scenes.map(({ device, more, env }) =>
 const raw = ffmpeg("camera.yuv", `-i ${talking} -s 640x480 -pix_fmt yuyv422 -f rawvideo`);
 const convert = `-v error -re -stream_loop -1 -f rawvideo -pix_fmt yuyv422 -s 640x480 -r 5 -i ${raw} -vf fps=5,format=gray -threads 1 -f rawvideo -`;
 running.push(spawn("ffmpeg", convert.split(" "), { env: ENV, stdio: "ignore" }));
+process.on("exit", () => {
+  for (const child of running) child.kill();
+});
 await setTimeout(1000 * WARM_UP_S);
 const [startedMs, before] = [performance.now(), running.map(({ pid }) => cpuMsOf(pid))];
 decodeFrames([talking], site.folder);

@@ -28,6 +28,7 @@ export async function benchSite() {
   const gateway = spawn(process.execPath, [CLI, "gateway", "--data", data, "--http-port", "0", "--mqtt-port", "0"], {
     env: ENV,
   });
+  process.on("exit", () => gateway.kill());
   const [mqttUrl] = String((await once(gateway.stdout, "data"))[0]).match(/mqtts:\S+/);
   return {
     folder,

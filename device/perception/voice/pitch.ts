@@ -79,13 +79,15 @@ function periodsOf(frame: Float32Array): { hz: number; score: number }[] {
 }
 
 function selfLikeness(frame: Float32Array): Float64Array {
-  const sums = new Float64Array(LAGS);
+  const likeness = new Float64Array(LAGS);
+  let energy = 0;
   for (let lag = 0; lag < LAGS; lag++) {
     let sum = 0;
     for (let i = lag; i < frame.length; i++) sum += frame[i] * frame[i - lag];
-    sums[lag] = sum;
+    energy ||= sum;
+    likeness[lag] = sum / energy;
   }
-  return sums.map((sum) => sum / sums[0]);
+  return likeness;
 }
 
 function changeCost(fromHz: number, toHz: number): number {

@@ -6,7 +6,10 @@ export function changeSpeed(samples: Float32Array, speed: number): Float32Array 
     // Cubic, since a straight line between samples would dull the high bands.
     const at = Math.floor(i * speed);
     const t = i * speed - at;
-    const [a, b, c, d] = [samples[at], samples[at + 1], samples[at + 2], samples[at + 3]];
+    const a = samples[at];
+    const b = samples[at + 1];
+    const c = samples[at + 2];
+    const d = samples[at + 3];
     changed[i] = b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)));
   }
   return changed;

@@ -8,8 +8,8 @@ import { PULSE_SENSOR_HZ } from "./timing.ts";
 
 const require = createRequire(import.meta.url);
 
-/** An Arduino with StandardFirmata on a serial port, or the Pi's own I2C bus. */
-export type Connection = { serialPort: string } | { i2cBus: number };
+/** An Arduino with StandardFirmata on a serial port, whose bytes may gather between reads, or the Pi's own I2C bus. */
+export type Connection = { serialPort: string; gatherMs: number } | { i2cBus: number };
 
 /** A johnny-five IO plug-in, with a way to let it go. */
 export interface Link {
@@ -29,7 +29,7 @@ export async function withBoard(
   const five: typeof import("johnny-five") = require("johnny-five");
   const { io, close } =
     "serialPort" in connection
-      ? await openFirmata(connection.serialPort)
+      ? await openFirmata(connection.serialPort, connection.gatherMs)
       : await (await import("./pi-i2c.ts")).openPiI2c(connection.i2cBus);
   const failed = new AbortController();
   io.on("error", (error) => failed.abort(error));
@@ -53,9 +53,11 @@ export async function withBoard(
 }
 
 /** johnny-five's own serial port library is too old to build everywhere, so we open the port and hand it over. */
-async function openFirmata(path: string): Promise<Link> {
+async function openFirmata(path: string, gatherMs: number): Promise<Link> {
   const { SerialPort } = await import("serialport");
   const port = new SerialPort({ path, baudRate: 57_600, autoOpen: false });
+  const read = port._read.bind(port);
+  if (gatherMs > 0) port._read = (bytes) => void setTimeout(read, gatherMs, bytes).unref();
   await promisify(port.open.bind(port))();
   const { Firmata } = require("firmata-io");
   // A board that does not reset when its port opens is asked for its version after this long.

@@ -15,7 +15,7 @@ export function cameraDriver(source: CameraSource, upsideDown: boolean, captures
     // Raw frames have no headers, but each is written by itself. So one with more bytes hard behind it is either old
     // or torn by a partial frame before it. If all are, the sensor counts as stalled and is opened afresh.
     const onData = inPieces(frameBytes, (piece, endsChunk) =>
-      endsChunk ? feed.reading({ ...FRAME, pixels: piece.subarray(0, PIXELS) }) : feed.loss(),
+      endsChunk ? feed.reading({ ...FRAME, pixels: new Uint8Array(piece.subarray(0, PIXELS)) }) : feed.loss(),
     );
     return captures.run({ ...command, onData }, signal);
   };

@@ -98,9 +98,13 @@ function killGroup({ pid }: ChildProcess): void {
   }
 }
 
-/** Cuts a stream of bytes into pieces of one size. `endsChunk` is false for a piece that had more bytes hard behind it. */
+/**
+ * Cuts a stream of bytes into pieces of one size. `endsChunk` is false for a piece that had more bytes hard behind it.
+ * The one buffer is used again, so copy what you keep.
+ */
 export function inPieces(pieceBytes: number, onPiece: (piece: Buffer<ArrayBuffer>, endsChunk: boolean) => void) {
-  let [piece, filled] = [Buffer.alloc(pieceBytes), 0];
+  const piece = Buffer.alloc(pieceBytes);
+  let filled = 0;
   return (chunk: Buffer) => {
     for (let at = 0; at < chunk.length; ) {
       const copied = chunk.copy(piece, filled, at);
@@ -108,7 +112,7 @@ export function inPieces(pieceBytes: number, onPiece: (piece: Buffer<ArrayBuffer
       filled += copied;
       if (filled < pieceBytes) return;
       onPiece(piece, at === chunk.length);
-      [piece, filled] = [Buffer.alloc(pieceBytes), 0];
+      filled = 0;
     }
   };
 }

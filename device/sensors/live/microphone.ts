@@ -23,13 +23,17 @@ export function microphoneDriver({ kind, name }: MicrophoneSource, captures: Cap
 
 function plainMicrophone(name: string, captures: Captures): Driver<Sound> {
   return (feed, signal) => {
-    const onData = inPieces(AUDIO_RATE_HZ * PIECE_S * 2, ({ buffer }) =>
-      feed.reading(new Float32Array(new Int16Array(buffer)).map((value) => value / 2 ** 15)),
-    );
+    const onData = inPieces(AUDIO_RATE_HZ * PIECE_S * 2, ({ buffer }) => feed.reading(fromPcm(new Int16Array(buffer))));
     const command =
       process.platform === "darwin" ? avfoundation(name) : arecord(name, "S16_LE", AUDIO_RATE_HZ, 1, feed);
     return captures.run({ ...command, onData }, signal);
   };
+}
+
+function fromPcm(pcm: Int16Array): Sound {
+  const sound = new Float32Array(pcm.length);
+  for (let i = 0; i < pcm.length; i++) sound[i] = pcm[i] / 2 ** 15;
+  return sound;
 }
 
 function i2sMicrophone(name: string, captures: Captures): Driver<Sound> {
@@ -48,7 +52,9 @@ function i2sMicrophone(name: string, captures: Captures): Driver<Sound> {
  */
 export function i2sConverter(): (interleaved: Int32Array) => Sound {
   const powers = [0, 0];
-  let [offset, tail] = [Number.NaN, new Float32Array(LOW_PASS.length - I2S_STEP)];
+  // In a plain variable that outlives the call, each new value would be an allocation.
+  const offset = Float64Array.of(Number.NaN);
+  let tail = new Float32Array(LOW_PASS.length - I2S_STEP);
   return (interleaved) => {
     const frames = interleaved.length / 2;
     for (const channel of [0, 1]) {
@@ -57,12 +63,12 @@ export function i2sConverter(): (interleaved: Int32Array) => Sound {
         powers[channel] += (interleaved[i + 8] - interleaved[i]) ** 2;
     }
     const live = Number(powers[1] > powers[0]);
-    if (Number.isNaN(offset)) offset = interleaved[live];
+    if (Number.isNaN(offset[0])) offset[0] = interleaved[live];
     const input = new Float32Array(tail.length + frames);
     input.set(tail);
     for (let i = 0, at = tail.length; i < frames; i++) {
-      const value = interleaved[2 * i + live] - offset;
-      offset += 0.002 * value;
+      const value = interleaved[2 * i + live] - offset[0];
+      offset[0] += 0.002 * value;
       input[at++] = (I2S_GAIN * value) / 2 ** 31;
     }
     tail = input.slice(frames);

@@ -10,6 +10,8 @@ import type { PulseSource } from "./sources.ts";
 import type { PulseReading } from "./timing.ts";
 
 const SAMPLES_PER_READING = 10;
+/** Waking for each analog sample would cost as much as reading faces does. */
+const GATHER_MS = 100;
 const ACCELEROMETER_STALL_MS = 3 * SECOND_MS;
 /** At rest it must feel gravity. A missing chip reads as zeros. */
 const MIN_GRAVITY_G = 0.3;
@@ -20,7 +22,8 @@ export function pulseDriver(
   settings: Settings,
   onAccelerometer: (problem: string | null) => void = () => {},
 ): Driver<PulseReading> {
-  const connection = name ? { serialPort: name } : { i2cBus: settings.i2cBus };
+  const gatherMs = kind === "analog" ? GATHER_MS : 0;
+  const connection = name ? { serialPort: name, gatherMs } : { i2cBus: settings.i2cBus };
   return (feed, stop) =>
     withBoard(connection, stop, (board, signal) => {
       const accelerationG = settings.accelerometer && watchAcceleration(board, settings.accelerometer, onAccelerometer);
