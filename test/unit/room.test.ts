@@ -1,6 +1,7 @@
 import { maxIndex, range } from "d3-array";
 import { expect, test, vi } from "vitest";
-import { FaceWatcher, perceiveFaces } from "../../device/perception/face/perceive.ts";
+import { FaceWatcher, perceiveFaces, seePicture } from "../../device/perception/face/perceive.ts";
+import { turnOver } from "../../device/perception/face/picture.ts";
 import { perceiveMinutes } from "../../device/perception/minutes.ts";
 import { Models } from "../../device/perception/models.ts";
 import { drawFaces } from "../../provisioning/simulation/face.ts";
@@ -131,4 +132,12 @@ test("talking lowers the quality, and the face's movement is kept apart from the
   expect(talking.quality).toBeLessThan(0.7 * swaying.quality);
   expect(talking.movement).toBeGreaterThan(3 * swaying.movement);
   expect(swaying.headMovement).toBeGreaterThan(3 * talking.headMovement);
+});
+
+test("a face that stands on its head is read the right way up, in a picture and in video", async () => {
+  const turned = (atS) => turnOver(drawFaces([sitter(atS, { smile: 1 })]));
+  const seen = await collect(perceiveFaces(frames(3, turned), models));
+  const readings = [await seePicture(turned(0), models), ...seen].flatMap(({ reading }) => reading ?? []);
+  expect(readings.length).toBeGreaterThan(5);
+  expect(new Set(readings.map(({ expression }) => maxIndex(expression)))).toEqual(new Set([1]));
 });

@@ -1,13 +1,15 @@
 import type { Session } from "../runtime.ts";
 import { alignFace } from "./crop.ts";
 import { type Detection, detectFaces } from "./detect.ts";
-import type { GreyPicture, Square } from "./picture.ts";
-import { isSameFace, VIEW_PER_FACE, viewsOf } from "./views.ts";
+import { type GreyPicture, type Square, turnOver } from "./picture.ts";
+import { isSameFace, VIEW_PER_FACE, viewAround, viewsOf } from "./views.ts";
 
 /** Many views give many chances of a false face, so a new one must score this well in a view that suits it. */
 const SURE_SCORE = 0.75;
 /** A search follows up even a faint sign, since a check from close by will settle it. */
 const MIN_SCORE = { search: 0.25, check: 0.5 };
+/** The detector finds an upside-down face too, but with less than this score, and scores it better turned over. */
+const UPRIGHT = { score: 0.86, margin: 0.08 };
 /** A picture is searched for faces down to this share of the largest one's width. */
 const SMALLEST_SHARE = 1 / 4;
 
@@ -17,6 +19,7 @@ export interface Face {
   turn: number;
   /** Seen well enough not to need a second look. */
   isSure: boolean;
+  score: number;
 }
 
 /** One pass of the detector. */
@@ -31,8 +34,22 @@ export async function look(
     const square = alignFace(detection);
     const offCentre = Math.max(Math.abs(square.centreX - view.centreX), Math.abs(square.centreY - view.centreY));
     const isPlain = view.side <= 5 * square.side && (isWhole || offCentre <= view.side / 4);
-    return { square, turn: turnOf(detection), isSure: isPlain && detection.score >= SURE_SCORE };
+    return {
+      square,
+      turn: turnOf(detection),
+      score: detection.score,
+      isSure: isPlain && detection.score >= SURE_SCORE,
+    };
   });
+}
+
+export const mayBeUpsideDown = ({ score }: Face) => score < UPRIGHT.score;
+
+/** One pass of the detector. */
+export async function isUpsideDown(detector: Session, picture: GreyPicture, { square, score }: Face): Promise<boolean> {
+  const turned = { ...square, centreX: picture.width - square.centreX, centreY: picture.height - square.centreY };
+  const found = await look(detector, turnOver(picture), viewAround(turned, picture), "check");
+  return found.some((face) => isSameFace(face.square, turned) && face.score > score + UPRIGHT.margin);
 }
 
 /** Every face in a still picture, largest first. A doubtful one counts only where there is no other. */

@@ -3,9 +3,9 @@ import type { Frame, Span } from "../../sensors/samples.ts";
 import type { Scene } from "../minute.ts";
 import type { Models } from "../models.ts";
 import { cropFace, cropWithContrast, wholeOf } from "./crop.ts";
-import { type Face, findFaces } from "./find.ts";
+import { type Face, findFaces, isUpsideDown, mayBeUpsideDown } from "./find.ts";
 import { mostInformative, type Policy } from "./gaze.ts";
-import { type GreyPicture, type Square, sampleSquare } from "./picture.ts";
+import { type GreyPicture, type Square, sampleSquare, turnOver } from "./picture.ts";
 import { type Measures, measureFace, qualityOf } from "./quality.ts";
 import { type Recognizer, recognize } from "./recognizers.ts";
 import { fitShape, landmarkDistance, type Shape, superimpose } from "./shape.ts";
@@ -57,6 +57,7 @@ export class FaceWatcher {
   #company = { faces: 0, untilS: 0 };
   #nowS = 0;
   #frames = 0;
+  #turnsOver = false;
 
   constructor(models: Models, recognizer: Recognizer = "network", policy: Policy = mostInformative) {
     this.#models = models;
@@ -65,8 +66,10 @@ export class FaceWatcher {
   }
 
   /** `elapsedS` is the time since the last frame. */
-  async see(picture: GreyPicture, elapsedS: number): Promise<Seen> {
+  async see(frame: GreyPicture, elapsedS: number): Promise<Seen> {
     this.#nowS += elapsedS;
+    if (this.#tracker?.isUpsideDown) [this.#turnsOver, this.#tracker] = [!this.#turnsOver, undefined];
+    const picture = this.#turnsOver ? turnOver(frame) : frame;
     if (!this.#tracker?.fits(picture)) this.#tracker = new FaceTracker(picture, this.#policy);
     const tracks = await this.#tracker.update(await this.#models.session("detector"), picture, elapsedS);
     const living = tracks.filter(({ isAlive }) => isAlive);
@@ -127,12 +130,17 @@ export async function seePicture(
   models: Models,
   recognizer: Recognizer = "network",
 ): Promise<Seen> {
-  return seeStill(picture, await findFaces(await models.session("detector"), picture), models, recognizer);
+  const detector = await models.session("detector");
+  const faces = await findFaces(detector, picture);
+  if (faces.length === 0 || !mayBeUpsideDown(faces[0]) || !(await isUpsideDown(detector, picture, faces[0])))
+    return seeStill(picture, faces, models, recognizer);
+  const upright = turnOver(picture);
+  return seeStill(upright, await findFaces(detector, upright), models, recognizer);
 }
 
 /** For a picture that is a face crop already. */
 export function seeCropped(picture: GreyPicture, models: Models, recognizer: Recognizer = "network"): Promise<Seen> {
-  return seeStill(picture, [{ square: wholeOf(picture), turn: 0, isSure: true }], models, recognizer);
+  return seeStill(picture, [{ square: wholeOf(picture), turn: 0, isSure: true, score: 1 }], models, recognizer);
 }
 
 async function seeStill(picture: GreyPicture, faces: Face[], models: Models, recognizer: Recognizer): Promise<Seen> {

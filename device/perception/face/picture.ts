@@ -67,3 +67,7 @@ export function standardise(values: Float32Array): number {
   for (let i = 0; i < values.length; i++) values[i] = (values[i] - mean) * scale;
   return sd;
 }
+
+export function turnOver(picture: GreyPicture): GreyPicture {
+  return { ...picture, pixels: picture.pixels.toReversed() };
+}

@@ -1,6 +1,6 @@
 import { greatest } from "d3-array";
 import type { Session } from "../runtime.ts";
-import { look } from "./find.ts";
+import { isUpsideDown, look, mayBeUpsideDown } from "./find.ts";
 import { Gaze, type Policy } from "./gaze.ts";
 import type { GreyPicture, Square } from "./picture.ts";
 import { Track } from "./track.ts";
@@ -20,6 +20,10 @@ export class FaceTracker {
   /** Seen once, too poorly to be believed. */
   #glimpses: Square[] = [];
   #searchLooks = SEARCH_LOOKS.most;
+  /** New faces that are yet to be tried turned over. */
+  #unproven: Track[] = [];
+  /** Nobody was in view but a face that stands on its head, so the camera probably does. */
+  isUpsideDown = false;
 
   constructor({ width, height }: Size, policy: Policy) {
     this.#size = { width, height };
@@ -38,6 +42,15 @@ export class FaceTracker {
       this.#tracks.map(({ face }) => face.square),
     );
     this.#searchLooks = Math.min(SEARCH_LOOKS.most, this.#searchLooks + SEARCH_LOOKS.perSecond * elapsedS);
+
+    const unproven = this.#unproven.shift();
+    if (unproven) {
+      if (await isUpsideDown(detector, picture, unproven.face)) {
+        this.#tracks = this.#tracks.filter((track) => track !== unproven);
+        this.isUpsideDown = !this.#tracks.some(({ isAlive }) => isAlive);
+      }
+      return this.#tracks;
+    }
 
     const lost = greatest(
       this.#tracks.filter(({ isLost }) => isLost),
@@ -61,8 +74,11 @@ export class FaceTracker {
       this.#tracks = this.#tracks.filter((track) => !doubles.includes(track));
       if (known && (face.isSure || known === checked)) known.detectedAs(face, picture);
       if (known || this.#tracks.length >= MOST_TRACKS) continue;
-      if (face.isSure) this.#tracks.push(new Track(face, picture));
-      else if (!glimpse && this.#glimpses.length < MOST_TRACKS) this.#glimpses.push(face.square);
+      if (face.isSure) {
+        const track = new Track(face, picture);
+        this.#tracks.push(track);
+        if (mayBeUpsideDown(face)) this.#unproven.push(track);
+      } else if (!glimpse && this.#glimpses.length < MOST_TRACKS) this.#glimpses.push(face.square);
     }
     return this.#tracks;
   }
