@@ -146,3 +146,12 @@ test("a jolt between two beats, or just after one, is no beat", async () => {
     expect(jolted).toEqual(beatsS.map((beatS) => expect.closeTo(beatS, 0.7)));
   }
 });
+
+test("a large echo half way between beats does not double the rate", async () => {
+  const timesS = range(3000).map((i) => i / 100);
+  const bump = (phase, at) => Math.exp(-(((phase - at) / 0.1) ** 2));
+  for (const echo of [0.3, 0.5, 0.6]) {
+    const values = timesS.map((timeS) => bump((timeS / 0.6) % 1, 0.25) + echo * bump((timeS / 0.6) % 1, 0.75));
+    expect(rates(await perceive({ timesS, values }))).toEqual([100, 100, 100]);
+  }
+});

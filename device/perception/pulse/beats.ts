@@ -17,6 +17,8 @@ const MIN_STEEPNESS_SHARE = 0.1;
 const EARLY_STEEPNESS_SHARE = 0.45;
 /** A period is doubted when there are this many peaks a beat with this share of a beat's steepness. */
 const UNEXPLAINED = { perBeat: 1.3, steepness: 0.6 };
+/** Fast upstrokes are beats and echoes in turn when neighbours differ this much, and this many times more than next but ones. */
+const ALTERNATION = { longest: 0.5 * GRID_HZ, logRatio: 0.4, factor: 2.5 };
 /** Beats are timed on a smoother wave, which noise moves less. */
 const TIMING_HZ = 4;
 
@@ -37,8 +39,9 @@ export function findBeats(signal: Float64Array): Beat[] {
   const wave = bandPass(signal, LOWEST_HZ, TIMING_HZ, GRID_HZ);
   if (isUpsideDown(slope)) for (const values of [slope, wave]) for (let i = 0; i < values.length; i++) values[i] *= -1;
   const peaks = localPeaks(slope);
-  const period = checkedPeriod(slope, peaks, typicalPeriod(slope));
-  if (!period) return [];
+  const shortest = checkedPeriod(slope, peaks, typicalPeriod(slope));
+  if (!shortest) return [];
+  const period = countsEchoes(slope, peaks, shortest) ? 2 * shortest : shortest;
   const found = findUpstrokes(slope, peaks, period);
   const unmended = likenessToMean(slope, found, period);
   const upstrokes = mendRhythm(found, unmended, slope);
@@ -112,6 +115,13 @@ function checkedPeriod(slope: Float64Array, peaks: number[], period: number | un
   const spacing = Math.round(medianOf(pairs(steep, (a, b) => b - a)));
   // Aliased mains hum has equal peaks too, but closer than any heart's.
   return spacing >= SHORTEST_BEAT && spacing <= LONGEST_BEAT ? spacing : undefined;
+}
+
+function countsEchoes(slope: Float64Array, peaks: number[], period: number): boolean {
+  if (period > ALTERNATION.longest) return false;
+  const logs = steepestOf(slope, peaks, period).upstrokes.map((at) => Math.log(slope[at]));
+  const difference = (apart: number) => medianOf(logs.slice(apart).map((log, i) => Math.abs(log - logs[i])));
+  return difference(1) > Math.max(ALTERNATION.logRatio, ALTERNATION.factor * difference(2));
 }
 
 /** The peaks that remain when each, from the steepest down, silences those within its reach. In order of time. */

@@ -24,7 +24,7 @@ const DELAYS_S = [0.2, 0.4, 0.6];
 /** The SD of acceleration as a share of gravity: from where it can spoil beats, and where a stride can pass for them. */
 const MOTION_G = { stirring: 0.05, striding: 0.15 };
 /** A rate that leaps by this factor is more often the echo of each beat counted too, so it must be seen twice. */
-const LEAP = { factor: 1.6, withinS: 60 };
+const LEAP = { factor: 1.4, withinS: 60 };
 /** The arm's swing, at half the stride, can look like a slow heart. So for a while only plain beats are believed, twice running. */
 const AFTER_STRIDE_S = 120;
 
