@@ -15,9 +15,9 @@ const LAGS = Math.ceil(RATE_HZ / LOWEST_HZ) + 2;
 /** How well a frame must match itself one period later to be voiced. */
 const VOICING = 0.55;
 /** The hum in a pause is periodic too, so a frame under this share of the loudest is taken as silent. */
-const SILENCE = 0.06;
+const SILENCE = 0.03;
 /** Two periods match as well as one does, so each octave down costs a little. So do leaps, and starts and stops. */
-const COST = { octave: 0.02, leap: 0.18, switch: 0.07 };
+const COST = { octave: 0.03, leap: 0.35, switch: 0.14 };
 
 const hann = Float32Array.from(range(FRAME_SAMPLES), (i) => Math.sin((Math.PI * (i + 0.5)) / FRAME_SAMPLES) ** 2);
 const hannLikeness = selfLikeness(hann);
