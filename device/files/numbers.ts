@@ -71,5 +71,6 @@ function plainSigns(cell: string): string {
   return cell
     .normalize("NFKC")
     .replace("\u2212", "-")
+    .replace(/^\(([\d.,]+)\)$|^([\d.,]+)-$/, "-$1$2")
     .replace(/(?<=\d)[\s'](?=\d{3}\b)/g, "");
 }

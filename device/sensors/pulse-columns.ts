@@ -25,8 +25,10 @@ export interface PulseColumns {
 }
 
 export function signalColumn(names: string[]): number {
-  const found = SIGNAL_COLUMNS.map((wanted) => names.findIndex((name) => stem(name) === wanted));
-  return found.find((at) => at >= 0) ?? -1;
+  // By name, not by place, so that the order of ppg and ppg2 does not matter.
+  const sorted = names.toSorted();
+  const found = SIGNAL_COLUMNS.map((wanted) => sorted.find((name) => stem(name) === wanted));
+  return names.indexOf(found.find(Boolean) as string);
 }
 
 const stem = (name: string) => name.split("_")[0].replace(/\d+$/, "");

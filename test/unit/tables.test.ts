@@ -37,6 +37,7 @@ describe("a pulse file", () => {
       "timed by date",
       `datetime,hr\n${rows((i, value) => `${new Date(1.7e12 + 20 * i).toISOString().replace("T", " ").slice(0, -1)},${value}`)}`,
     ],
+    ["with its second light first", `time,ppg2,ppg\n${rows((i, value) => `${i / 50},7,${value}`)}`],
     ["with the waveform first", `ppg;time\n${rows((i, value) => `${value};${i / 50}`)}`],
     ["with a comment among the rows", clean.replace("\n0.1,", "\n# pulse sensor moved\n0.1,")],
     [
@@ -189,4 +190,9 @@ test("any decimal is read exactly as Number reads it", () => {
       expect(read(cell, 1)).toBe(Number(cell));
     }),
   );
+});
+
+test("a spreadsheet's negatives are read", () => {
+  const read = numberReader("pulse.csv", "a sample", [], ",");
+  expect(["(23.5)", "23.5-", "\u221223.5"].map((cell) => read(cell, 1))).toEqual([-23.5, -23.5, -23.5]);
 });
