@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { Argument, program } from "commander";
 import { evaluateAlerts } from "./alerts.ts";
 import { evaluateCompanion, simulateCompanion } from "./companion.ts";
-import { evaluateFace } from "./face.ts";
+import { evaluateFace, evaluateRecognizers } from "./face.ts";
+import { evaluateLooking } from "./looking.ts";
 import { evaluateMind } from "./mind.ts";
 import { evaluatePulse } from "./pulse.ts";
-import { evaluateVoice } from "./voice.ts";
+import { evaluateAcoustics, evaluateVoice } from "./voice.ts";
 
 const PARTS = {
   face: evaluateFace,
@@ -16,12 +17,20 @@ const PARTS = {
   alerts: evaluateAlerts,
   companion: evaluateCompanion,
 };
+/** Slow, and run only by name. */
+const FURTHER_PARTS = { looking: evaluateLooking, recognizers: evaluateRecognizers, acoustics: evaluateAcoustics };
+const ALL_PARTS = { ...PARTS, ...FURTHER_PARTS };
+const FOLDERS = { mind: "mood", alerts: "mood", looking: "face", recognizers: "face", acoustics: "voice" };
 
 program
   .name("npm run eval --")
   .description("Measure accuracy on real data through the shipped code, and fail below the recorded floors.")
   .argument("[DIR]", "the folder that holds face/, voice/, pulse/ and mood/", "../shared/data")
-  .addArgument(new Argument("[PART]", "all when left out").choices(Object.keys(PARTS)))
+  .addArgument(
+    new Argument("[PART]", `all but ${Object.keys(FURTHER_PARTS).join(", ")} when left out`).choices(
+      Object.keys(ALL_PARTS),
+    ),
+  )
   .option("--json", "for companion: one object of its figures")
   .parse();
 const [dataDir, only] = program.processedArgs;
@@ -33,11 +42,11 @@ if (program.opts().json) {
 
 const tally = { passed: 0, failed: 0 };
 for (const part of only ? [only] : Object.keys(PARTS)) {
-  const folder = join(dataDir, part === "mind" || part === "alerts" ? "mood" : part);
+  const folder = join(dataDir, FOLDERS[part] ?? part);
   if (part !== "companion" && !existsSync(folder))
     program.error(`${folder} does not exist. Give the folder of real data (see docs/training.md).`);
   console.log(`\n${part}`);
-  for (const { name, value, atLeast, atMost, baseline, decimals = 2 } of await PARTS[part](dataDir)) {
+  for (const { name, value, atLeast, atMost, baseline, decimals = 2 } of await ALL_PARTS[part](dataDir)) {
     const limits = Object.entries({ "at least": atLeast, "at most": atMost }).filter(
       ([, limit]) => limit !== undefined,
     );

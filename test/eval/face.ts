@@ -1,25 +1,28 @@
-import { groups, mean, sort } from "d3-array";
+import { groups, maxIndex, mean, sort } from "d3-array";
 import { FaceFindings } from "../../device/analyze/analysis.ts";
 import { analyzeFile } from "../../device/analyze/analyze.ts";
 import { EXPRESSIONS } from "../../device/perception/emotions.ts";
 import { cropFace } from "../../device/perception/face/crop.ts";
 import { findFaces } from "../../device/perception/face/find.ts";
-import { seeCropped } from "../../device/perception/face/perceive.ts";
+import { seeCropped, seePicture } from "../../device/perception/face/perceive.ts";
+import { turnOver } from "../../device/perception/face/picture.ts";
 import { fitShape, landmarkDistance } from "../../device/perception/face/shape.ts";
 import { Models } from "../../device/perception/models.ts";
 import { markedShape } from "../../device/training/classical/landmarks.ts";
 import { readFerPlus } from "../../device/training/datasets/faces.ts";
 import { readPortraits } from "../../device/training/datasets/portraits.ts";
 import { seededRandom } from "../../shared/random.ts";
-import { evaluateLooking } from "./looking.ts";
+import { groupPhotos } from "./looking.ts";
 import { FACE_TROUBLES } from "./rooms.ts";
 import { accuracy, answerOf, calibrationError, meanRecall, percentOf, recalls } from "./scores.ts";
 import { evaluateVideos } from "./videos.ts";
 
 const SEVEN = EXPRESSIONS.filter((name) => name !== "contempt");
 
+const agreedFaces = (dataDir) => readFerPlus(dataDir, "val").filter(({ majority }) => majority);
+
 export async function evaluateFace(dataDir) {
-  const faces = readFerPlus(dataDir, "val").filter(({ majority }) => majority);
+  const faces = agreedFaces(dataDir);
   const portraits = await readPortraits(dataDir, "val");
   const some = faces.slice(0, 1000);
   const [int8, float] = [await classify(faces), await classify(some.slice(0, 500), { runtime: "float" })];
@@ -67,8 +70,8 @@ export async function evaluateFace(dataDir) {
       baseline: byTrait.join(", "),
     },
     await landmarkError(portraits),
-    ...(await classicalRecognizers(faces, portraits, int8)),
-    ...(await evaluateLooking(dataDir, portraits)),
+    await groupPhotos(dataDir),
+    await upsideDown(whole),
     ...(await evaluateVideos(dataDir, portraits)),
   ];
 }
@@ -93,6 +96,16 @@ async function classifyPortraits(portraits, recognizer) {
     answers.push({ ...portrait, ...face, ...answerOf(face.expression) });
   }
   return answers;
+}
+
+async function upsideDown(portraits) {
+  const models = new Models();
+  const same = [];
+  for (const { picture, answer } of portraits) {
+    const { reading } = await seePicture(turnOver(picture), models);
+    same.push(reading && EXPRESSIONS[maxIndex(reading.expression)] === answer);
+  }
+  return { name: "Portraits upside down: the same answer, %", value: percentOf(same, Boolean), atLeast: 95 };
 }
 
 async function inTroubles(faces, clean) {
@@ -129,12 +142,13 @@ async function landmarkError(portraits) {
   };
 }
 
-async function classicalRecognizers(faces, portraits, byNetwork) {
+export async function evaluateRecognizers(dataDir) {
+  const [faces, portraits] = [agreedFaces(dataDir), await readPortraits(dataDir, "val")];
   const isInTopTwo = ({ label, expression }) =>
     expression && sort(EXPRESSIONS, (name) => -expression[name]).indexOf(label) < 2;
   const lines = [];
   for (const recognizer of ["network", "pca", "pca-eyes", "pca-lips", "rbfn"]) {
-    const answers = recognizer === "network" ? byNetwork : await classify(faces, { recognizer });
+    const answers = await classify(faces, { recognizer });
     const others = {
       "top two": percentOf(answers, (answer) => Boolean(isInTopTwo(answer))),
       "mean recall": meanRecall(answers, SEVEN),

@@ -7,6 +7,7 @@ import { mostInformative } from "../../device/perception/face/gaze.ts";
 import { FaceTracker } from "../../device/perception/face/tracker.ts";
 import { Models } from "../../device/perception/models.ts";
 import { readPicture } from "../../device/sensors/picture-file.ts";
+import { readPortraits } from "../../device/training/datasets/portraits.ts";
 import { readTable } from "../../device/training/datasets/table.ts";
 import { seededRandom } from "../../shared/random.ts";
 import { percentOf } from "./scores.ts";
@@ -37,7 +38,8 @@ const SITUATIONS = {
   "comes in while a screen flickers": { comesLater: true, hasScreen: true },
 };
 
-export async function evaluateLooking(dataDir, portraits, trials = TRIALS) {
+export async function evaluateLooking(dataDir, trials = TRIALS) {
+  const portraits = await readPortraits(dataDir, "val");
   const detector = await new Models().session("detector");
   const heads = [];
   for (const { path, picture } of portraits.slice(0, trials)) {
@@ -64,7 +66,7 @@ export async function evaluateLooking(dataDir, portraits, trials = TRIALS) {
         .join("; "),
     });
   }
-  return [...lines, await groupPhotos(join(dataDir, "face/scenes"), detector)];
+  return lines;
 }
 
 /** A crop is about 1.15 times as wide as the face from cheek to cheek. */
@@ -120,7 +122,8 @@ async function framesToFind(detector, policy, { comesLater, hasSitter, hasScreen
   return GIVE_UP_FRAMES;
 }
 
-async function groupPhotos(folder, detector) {
+export async function groupPhotos(dataDir) {
+  const [folder, detector] = [join(dataDir, "face/scenes"), await new Models().session("detector")];
   const counts = [];
   for (const [file, boxes] of groups(readTable(join(folder, "faces.csv")), ({ file }) => file)) {
     const found = await findFaces(detector, await readPicture(join(folder, file)));

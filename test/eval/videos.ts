@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { sum } from "d3-array";
+import { extent, mean, sum } from "d3-array";
 import { analyzeFile } from "../../device/analyze/analyze.ts";
 import { Models } from "../../device/perception/models.ts";
 import { readTable } from "../../device/training/datasets/table.ts";
@@ -47,6 +47,7 @@ export async function evaluateVideos(dataDir, portraits) {
   }
   rmSync(folder, { recursive: true });
 
+  const plain = own.filter(({ file }) => file.includes("/grid/"));
   const doubted = (films) =>
     (100 * sum(films, ({ voice }) => voice.otherSpeechSeconds)) / sum(films, ({ voice }) => voice.speechSeconds);
   return [
@@ -56,6 +57,11 @@ export async function evaluateVideos(dataDir, portraits) {
       atLeast: 100,
     },
     { name: "  their own speech left out, %", value: doubted(talks), atMost: 5 },
+    ...["face", "voice"].map((sense) => ({
+      name: `  plain reading (GRID, ${plain.length} people): mean valence of the ${sense}`,
+      value: mean(plain, (clip) => clip[sense].valence),
+      baseline: `from ${extent(plain, (clip) => clip[sense].valence).join(" to ")}; 0 is neutral`,
+    })),
     {
       name: `Filmed photographs (${FILMED}), with noise and changing light: ignored, %`,
       value: percentOf(photographs, ({ face }) => face.faces === 0 && face.stillFaces === 1),

@@ -51,7 +51,6 @@ export async function evaluateVoice(dataDir) {
       ),
       atLeast: 95,
     },
-    ...(await inTroubles(someOf(actors), someOf(int8), noises)),
     { name: "EmoDB, unseen speakers: mean recall, %", value: sixWay(german), baseline: "chance 16.7" },
     {
       name: "RAVDESS, a corpus never trained on: mean recall, %",
@@ -77,16 +76,18 @@ export async function evaluateVoice(dataDir) {
   ];
 }
 
-async function inTroubles(clips, clean, noises) {
+export async function evaluateAcoustics(dataDir) {
+  const clips = someOf(await collect(readClips(dataDir, "cremad", "val")));
+  const [clean, noises] = [await listen(clips), await collect(readClips(dataDir, "noise", "val"))];
   const random = seededRandom(1);
   const sounds = noises.map(({ samples }) => samples);
   const lineOf = (name, answers) => ({
-    name: `  ${name}: mean recall, %`,
+    name: `${name}: mean recall, %`,
     value: sixWay(answers),
     atLeast: 58,
     baseline: `heard ${heard(answers).toFixed(0)}%, quality ${mean(answers, ({ quality }) => quality).toFixed(2)}`,
   });
-  const lines = [lineOf(`${clips.length} of the clips, clean`, clean)];
+  const lines = [lineOf(`CREMA-D, unseen speakers (${clips.length} clips), clean`, clean)];
   for (const [name, spoil] of Object.entries(VOICE_TROUBLES)) {
     lines.push(
       lineOf(
