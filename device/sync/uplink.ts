@@ -163,8 +163,12 @@ export class Uplink extends EventEmitter<Events> {
     // An outside broker also refuses a device that its rules do not name yet.
     if (systemCodeOf(error) === NOT_AUTHORISED && !this.#bundle.brokerUrls) this.#onRevoked();
     else if (this.#lastSaid !== this.#revokedNotice) {
-      const peer = this.#bundle.brokerUrls?.length ? `broker at ${this.#bundle.brokerUrls.join(", ")}` : this.#peer;
-      this.#say(`The ${peer} is not taking records (${reasonOf(error)}). They are kept, and I keep trying.`);
+      // Each node of a cluster would be a new line, every few seconds.
+      const isCluster = (this.#bundle.brokerUrls?.length ?? 0) > 1;
+      const [peer, reason] = isCluster
+        ? ["broker", systemCodeOf(error) ?? reasonOf(error)]
+        : [this.#peer, reasonOf(error)];
+      this.#say(`The ${peer} is not taking records (${reason}). They are kept, and I keep trying.`);
     }
   }
 

@@ -60,7 +60,7 @@ export class Outside implements Broker {
   #sharedAmong = "";
   #sharedMs = 0;
   #waitingBytes = 0;
-  #lastSaid = "";
+  #hasComplained = false;
 
   constructor(options: OutsideOptions) {
     this.#options = options;
@@ -95,7 +95,7 @@ export class Outside implements Broker {
   }
 
   async #stayConnected(): Promise<void> {
-    const { urls, share, fleet } = this.#options;
+    const { urls, share, fleet, log } = this.#options;
     const { signal } = this.#stopping;
     let attempt = randomInt(urls.length);
     do {
@@ -104,7 +104,9 @@ export class Outside implements Broker {
       for (const deviceId of this.#present.keys()) fleet.release(deviceId);
       this.#present.clear();
       share.startAs("");
-      if (!signal.aborted) this.#say(`The broker cannot be reached (${reason}). Devices keep their records meanwhile.`);
+      if (!signal.aborted && !this.#hasComplained)
+        log(`The broker at ${url} cannot be reached (${reason}). Devices keep their records meanwhile.`);
+      this.#hasComplained = true;
     } while (await setTimeout(RECONNECT_MS, true, { signal }).catch(() => false));
   }
 
@@ -145,7 +147,8 @@ export class Outside implements Broker {
     this.#beat();
     const withinMs = ((await this.#options.countDevices()) / ROLL_ANSWERS_PER_S) * SECOND_MS;
     await this.send(topics.rollCall, { withinMs });
-    this.#say(`Connected to the broker at ${url}.`);
+    this.#options.log(`Connected to the broker at ${url}.`);
+    this.#hasComplained = false;
   }
 
   #onMessage(topic: string, payload: Buffer): void {
@@ -207,10 +210,5 @@ export class Outside implements Broker {
 
   #publish(topic: string, text: string): void {
     if (this.#client?.connected) this.#client.publish(topic, text);
-  }
-
-  #say(message: string): void {
-    if (message !== this.#lastSaid) this.#options.log(message);
-    this.#lastSaid = message;
   }
 }

@@ -27,7 +27,12 @@ export function natsSettings(folder: string, urls: string[], node: number): stri
     max_payload: LARGEST_PACKET_BYTES,
     max_connections: 1_000_000,
     jetstream: { store_dir: join(folder, `sessions-${node + 1}`) },
-    mqtt: { listen: joined(host, port), tls: { ...tls(folder), verify_and_map: true } },
+    mqtt: {
+      listen: joined(host, port),
+      // It would count only the other nodes, and with two copies nobody can connect while either is down.
+      stream_replicas: Math.min(3, nodes.length),
+      tls: { ...tls(folder), verify_and_map: true },
+    },
     cluster:
       nodes.length > 1
         ? {

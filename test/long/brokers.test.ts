@@ -87,10 +87,9 @@ test("the generated rules of NATS let only an enrolled device in, only to its ow
   await once(own, "data");
   own.write('CONNECT {"user":"CN=gateway-1"}\r\nPING\r\n');
   expect(String(await once(own, "data"))).toMatch(/Authorization Violation/);
-  const socket = connect(addressOf(running.urls[0]).port + 1, "127.0.0.1");
-  await once(socket, "data");
-  const route = connectTls({ socket, cert: bundle.certificatePem, key: bundle.keyPem, rejectUnauthorized: false });
-  await expect(once(route.resume(), "end")).rejects.toThrow(/alert/);
+  const asDevice = { cert: bundle.certificatePem, key: bundle.keyPem, rejectUnauthorized: false };
+  const route = connectTls(addressOf(running.urls[0]).port + 1, "127.0.0.1", asDevice);
+  await expect(once(route, "data")).rejects.toThrow(/alert/);
 
   await start([...running.broker.command, "--follow", `${node.running.pid}`]).printed(/Keeping the rules/);
   const newcomer = await running.enrol("c");
