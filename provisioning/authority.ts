@@ -1,8 +1,8 @@
 import "reflect-metadata";
 import { createPrivateKey, KeyObject, randomUUID, webcrypto, X509Certificate } from "node:crypto";
-import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { isIP } from "node:net";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import * as x509 from "@peculiar/x509";
 import { newKeyPair } from "../device/sync/keys.ts";
 import type { Credentials } from "../shared/bundle.ts";
@@ -145,6 +145,7 @@ async function create(folder: string, nowMs: number): Promise<void> {
     ],
   });
   // The folder appears whole or not at all, so two first starts agree on one authority.
+  mkdirSync(dirname(folder), { recursive: true, mode: 0o700 });
   const draft = mkdtempSync(`${folder}-`);
   writeFileSync(join(draft, "certificate.pem"), certificate.toString("pem"), { flush: true, mode: 0o600 });
   writeFileSync(join(draft, "key.pem"), toPem(keys.privateKey), { flush: true, mode: 0o600 });

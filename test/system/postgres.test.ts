@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { cpSync, existsSync, readdirSync, statSync } from "node:fs";
+import { cpSync, readdirSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
@@ -49,10 +49,13 @@ test("every command finds the folder's database, no mistake makes an empty store
   }
   expect([readdirSync(fresh), readdirSync(half)]).toEqual([[], ["authority"]]);
 
-  expect((await insula([...add, "--data", dataDir, "--out", join(fresh, "bundle")])).status).toBe(0);
-  expect((await insula(["provision", "list", "--data", dataDir, "--json"])).stdout).toMatch(/"person":"p"/);
-  expect(existsSync(join(dataDir, "gateway.db"))).toBe(false);
-  expect(statSync(join(dataDir, "database.url")).mode & 0o077).toBe(0);
+  const data = join(fresh, "new");
+  expect(
+    (await insula([...add, "--data", data, "--out", join(fresh, "bundle")], { INSULA_DATABASE: empty })).status,
+  ).toBe(0);
+  expect((await insula(["provision", "list", "--data", data, "--json"])).stdout).toMatch(/"person":"p"/);
+  expect(readdirSync(data)).toEqual(["authority", "database.url"]);
+  expect(statSync(join(data, "database.url")).mode & 0o077).toBe(0);
 });
 
 test("any text and number comes back as from SQLite, and in the same order", async () => {
