@@ -7,6 +7,7 @@ const PARTS = {
   face: ["bash", "device/training/with-tfjs.sh"],
   dashboard: [],
   fleet: [],
+  ingest: [],
   device: ["bash", "device/training/with-tfjs.sh"],
   "device-month": [],
   pulse: [],
