@@ -1,6 +1,5 @@
 import type { TLSSocket } from "node:tls";
-import { promisify } from "node:util";
-import { Aedes, type AuthenticateError } from "aedes";
+import { Aedes, type AuthenticateError, type Client } from "aedes";
 import { messageOf } from "../../shared/errors.ts";
 import type { Reply } from "../../shared/messages.ts";
 import type { Log } from "../../shared/terminal.ts";
@@ -61,7 +60,7 @@ export async function startBroker({
       else done(new Error("not this device's topic"));
     },
   });
-  const clients = new Map<string, { close(): void }>();
+  const clients = new Map<string, Client>();
   aedes.on("client", (client) => {
     clients.set(client.id, client);
     onArrived(client.id);
@@ -81,8 +80,17 @@ export async function startBroker({
   }
 
   async function send(topic: string, message: object): Promise<void> {
-    const packet = { cmd: "publish", qos: 0, dup: false, retain: false } as const;
-    await promisify(aedes.publish.bind(aedes))({ ...packet, topic, payload: JSON.stringify(message) });
+    // A topic has one reader, whom it names, so there is no need to match subscriptions.
+    const client = clients.get(topic.split("/")[1]);
+    const packet = {
+      cmd: "publish",
+      qos: 0,
+      dup: false,
+      retain: false,
+      topic,
+      payload: JSON.stringify(message),
+    } as const;
+    if (client) await new Promise((resolve) => client.publish(packet, resolve));
   }
 
   return {

@@ -1,5 +1,6 @@
 import { systemCodeOf } from "../../shared/errors.ts";
 import { noteArrivals } from "../store/arrivals.ts";
+import { smallTransaction } from "../store/bulk.ts";
 import { lockPeople } from "../store/locks.ts";
 import type { Tables } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
@@ -33,7 +34,7 @@ export async function commitAroundPoison(store: Store, items: Item[], occasion: 
       .select("personId")
       .where("deviceId", "in", deviceIds)
       .execute();
-    return await store.transaction().execute(async (transaction) => {
+    return await smallTransaction(store, async (transaction) => {
       await lockPeople(
         transaction,
         owners.map(({ personId }) => personId),

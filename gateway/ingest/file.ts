@@ -1,6 +1,8 @@
 // The writes of ingest. Each takes the records of many devices at once.
 import { consentState, joinConsent } from "../../shared/consent.ts";
-import { bulkInsert } from "../store/bulk.ts";
+import { envelopeSchema } from "../../shared/messages.ts";
+import { summarySchema } from "../../shared/summary.ts";
+import { bulkInsert, bulkValues } from "../store/bulk.ts";
 import { changeConsent } from "../store/people.ts";
 import type { Tables } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
@@ -40,14 +42,22 @@ export function joinConsentOf(
   return changeConsent(transaction, personId, (known) => joinConsent(known, body), atMs);
 }
 
-const insertEnvelopes = bulkInsert((store, rows: Omit<Tables["records"], "id">[]) =>
-  store
-    .insertInto("records")
-    .values(rows)
-    .onConflict((row) => row.doNothing())
-    .returning(["id", "assignmentId", "storeId", "sequence", "bootId"]),
+const ENVELOPE_FIELDS = envelopeSchema.keyof().exclude(["body", "clockTrusted"]).options;
+const SUMMARY_FIELDS = summarySchema.keyof().exclude(["calibrated"]).options;
+
+const insertEnvelopes = bulkValues(
+  ["receivedMs", "clockTrusted", ...ENVELOPE_FIELDS],
+  (store, rows: Omit<Tables["records"], "id">[]) =>
+    store
+      .insertInto("records")
+      .values(rows)
+      .onConflict((row) => row.doNothing())
+      .returning("id"),
 );
-const insertSummaries = bulkInsert((store, rows: Tables["summaries"][]) => store.insertInto("summaries").values(rows));
+const insertSummaries = bulkValues(
+  ["recordId", "personId", "startMs", "calibrated", ...SUMMARY_FIELDS],
+  (store, rows: Tables["summaries"][]) => store.insertInto("summaries").values(rows),
+);
 const insertEvents = bulkInsert((store, rows: Tables["events"][]) => store.insertInto("events").values(rows));
 
 export const insertSetAside = bulkInsert((store, rows: Tables["setAside"][]) =>
@@ -60,29 +70,46 @@ export const insertSetAside = bulkInsert((store, rows: Tables["setAside"][]) =>
 const keyOf = (record: Pick<Readable, "assignmentId" | "storeId" | "sequence" | "bootId">) =>
   `${record.sequence}\n${record.assignmentId}\n${record.storeId}\n${record.bootId}`;
 
+/** For each record, its new id; none for one that was there already. */
+async function insertNew(transaction: Store, records: Readable[], receivedMs: number) {
+  const values: unknown[] = [];
+  for (const record of records) {
+    values.push(receivedMs, Number(record.clockTrusted));
+    for (const field of ENVELOPE_FIELDS) values.push(record[field]);
+  }
+  // Both engines number rows in the order given.
+  const ids = (await insertEnvelopes(transaction, values)).map(({ id }) => id).sort((a, b) => a - b);
+  if (ids.length === records.length || ids.length === 0) return ids;
+
+  const inserted = await transaction.selectFrom("records").selectAll().where("id", "in", ids).execute();
+  const newIds = new Map(inserted.map((row) => [keyOf(row), row.id]));
+  return records.map((record) => {
+    const id = newIds.get(keyOf(record));
+    newIds.delete(keyOf(record));
+    return id;
+  });
+}
+
 /** Returns those that were new: a record that is there already is not stored again. */
 export async function fileNew(transaction: Store, filings: Filing[], receivedMs: number) {
-  const inserted = await insertEnvelopes(
+  const ids = await insertNew(
     transaction,
-    filings.map(({ record: { body, ...envelope } }) => ({
-      ...envelope,
-      clockTrusted: Number(envelope.clockTrusted),
-      receivedMs,
-    })),
+    filings.map(({ record }) => record),
+    receivedMs,
   );
-  const newIds = new Map(inserted.map((row) => [keyOf(row), row.id]));
-  const summaries: Tables["summaries"][] = [];
+  const summaries: unknown[] = [];
   const events: Tables["events"][] = [];
   const arrived = [];
-  for (const { personId, record } of filings) {
-    const { kind, body, utcMs } = record;
-    const recordId = newIds.get(keyOf(record));
+  for (const [i, recordId] of ids.entries()) {
     if (recordId === undefined) continue;
-    newIds.delete(keyOf(record));
+    const { personId, record } = filings[i];
+    const { kind, body, utcMs } = record;
     arrived.push({ personId, kind, utcMs });
-    if (kind === "summary")
-      summaries.push({ ...body, calibrated: Number(body.calibrated), recordId, personId, startMs: utcMs });
-    else events.push({ recordId, personId, kind, utcMs, json: JSON.stringify(body) });
+    if (kind !== "summary") events.push({ recordId, personId, kind, utcMs, json: JSON.stringify(body) });
+    else {
+      summaries.push(recordId, personId, utcMs, Number(body.calibrated));
+      for (const field of SUMMARY_FIELDS) summaries.push(body[field]);
+    }
   }
   await insertSummaries(transaction, summaries);
   await insertEvents(transaction, events);

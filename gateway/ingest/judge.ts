@@ -1,5 +1,5 @@
 // Whether a record can be filed, and if not, why.
-import type { z } from "zod";
+import { z } from "zod";
 import type { GapCause } from "../../shared/gaps.ts";
 import { type Envelope, envelopeSchema } from "../../shared/messages.ts";
 import { type Body, RECORD_KINDS, type RecordKind } from "../../shared/records.ts";
@@ -28,12 +28,28 @@ export interface Sender {
   withdrawn: WithdrawnSpan[];
 }
 
+/** Nearly every record is one. It is checked where it lies, with no copy made. */
+const summaryRecordSchema = z.compile(
+  envelopeSchema.strict().extend({
+    kind: z.literal("summary"),
+    version: z.literal(RECORD_KINDS.summary.version),
+    body: RECORD_KINDS.summary.body,
+  }),
+  { strict: true },
+);
+
 export function read(record: Numbered, storeId: string, population: Population): Readable | Objection {
+  const readable = z.validate(summaryRecordSchema, record) ? (record as Readable) : parse(record);
+  if ("problem" in readable) return readable;
+  if (readable.storeId !== storeId) return { problem: "of another store than the rest of its batch" };
+  if ((readable.source === "simulated") !== (population === "simulated"))
+    return { problem: `this gateway holds only ${population} people` };
+  return readable;
+}
+
+function parse(record: Numbered): Readable | Objection {
   const { data: envelope, error } = envelopeSchema.safeParse(record);
   if (error) return firstIssue(error);
-  if (envelope.storeId !== storeId) return { problem: "of another store than the rest of its batch" };
-  if ((envelope.source === "simulated") !== (population === "simulated"))
-    return { problem: `this gateway holds only ${population} people` };
   const kind = Object.hasOwn(RECORD_KINDS, envelope.kind) && RECORD_KINDS[envelope.kind as RecordKind];
   if (!kind || kind.version !== envelope.version)
     return { problem: "unknown kind or version; a newer gateway may read it" };

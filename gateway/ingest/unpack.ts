@@ -46,7 +46,10 @@ function inflated(payload: Buffer): Buffer | undefined {
   if (payload.length > MAX_BATCH_BYTES) return undefined;
   if (payload[0] !== 0) return payload;
   try {
-    return inflateRawSync(payload.subarray(1), { maxOutputLength: MAX_BATCH_BYTES });
+    return inflateRawSync(payload.subarray(1), {
+      maxOutputLength: MAX_BATCH_BYTES,
+      chunkSize: Math.max(2048, 12 * payload.length),
+    });
   } catch {
     return undefined;
   }

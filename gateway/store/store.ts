@@ -93,6 +93,9 @@ export async function openSqlite(path: string): Promise<Store> {
   // A receipt follows each commit, so a commit must outlast a power cut.
   database.pragma("synchronous = FULL");
   database.pragma("secure_delete = ON");
+  // Each device's last index pages change again and again, and are copied from the log once for each checkpoint.
+  database.pragma("wal_autocheckpoint = 8000");
+  database.pragma("journal_size_limit = 64000000");
   return migrated(new Kysely({ dialect: new AtomicMigrationDialect({ database: quickDriver(database) }) }), path);
 }
 

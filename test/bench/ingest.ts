@@ -1,12 +1,11 @@
 // Durable, validated, receipted ingest beside Mosquitto + Node-RED + SQLite. The same devices send each the same bytes
 // over mutual TLS, one message in flight each, and the stores are counted after kill -9.
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout } from "node:timers/promises";
 import { deflateRawSync } from "node:zlib";
 import { median, range, sum } from "d3-array";
 import mqtt from "mqtt";
@@ -21,26 +20,34 @@ import { countRows, FLOWS, installNodeRed, PACKAGES, startNodeRed } from "./node
 import { CLI, cpuMsOf, ENV } from "./site.ts";
 
 const MODES = {
-  "One record a message": { devices: 200, messages: 25, records: 1 },
+  "One record a message": { devices: 200, messages: 50, records: 1 },
   [`Batches of ${MAX_BATCH_RECORDS}`]: { devices: 20, messages: 4, records: MAX_BATCH_RECORDS },
+  "One record a message, each sync made 2 ms slower": { devices: 200, messages: 5, records: 1, isDiskSlow: true },
 };
 /** The contenders take turns, and a round before these warms each up. */
 const ROUNDS = 5;
 const START_MS = Date.UTC(2026, 0, 1);
 
-async function startInsula(data) {
+/** A virtual disk may sync in a fraction of the time that a real one takes. */
+function slowDisk(folder) {
+  const library = join(folder, "slow-disk.so");
+  const input = `#include <sys/syscall.h>
+    #include <unistd.h>
+    int fsync(int file) { usleep(2000); return syscall(SYS_fsync, file); }
+    int fdatasync(int file) { usleep(2000); return syscall(SYS_fdatasync, file); }`;
+  execFileSync("cc", ["-shared", "-fPIC", "-o", library, "-x", "c", "-"], { input });
+  return { ...ENV, LD_PRELOAD: library };
+}
+
+async function startInsula(data, env) {
   const gateway = spawn(process.execPath, [CLI, "gateway", "--data", data, "--http-port", "0", "--mqtt-port", "0"], {
-    env: ENV,
+    env,
   });
   const [, port] = String((await once(gateway.stdout, "data"))[0]).match(/mqtts:\S+:(\d+)/);
   const path = join(data, "gateway.db");
   return {
     port,
     pids: [gateway.pid],
-    /** Hourly and daily totals and alerts follow ingest. The peer has none, but they must not run in its turn. */
-    async settle() {
-      while (countRows(path, "arrivals") > 0) await setTimeout(200);
-    },
     async stop() {
       gateway.kill("SIGKILL");
       await once(gateway, "exit");
@@ -102,15 +109,21 @@ async function connect(port, bundle) {
   };
 }
 
+/** Each is frozen out of its turn. So our totals and alerts, which the peer does not have, are worked out in our time. */
+function signal(pids, name) {
+  for (const pid of pids) process.kill(pid, name);
+}
+
 async function race(folder, bundles, credentials, mode) {
   const rounds = messagesOf(bundles, mode);
   const records = mode.devices * mode.messages * mode.records;
+  const env = mode.isDiskSlow ? slowDisk(folder) : ENV;
   const servers = new Map();
   const results = new Map();
   try {
-    servers.set("Insula", await startInsula(join(folder, "gateway")));
+    servers.set("Insula", await startInsula(join(folder, "gateway"), env));
     for (const flow of Object.keys(FLOWS))
-      servers.set(`Node-RED, ${flow}`, await startNodeRed(join(folder, `peer${servers.size}`), credentials, flow));
+      servers.set(`Node-RED, ${flow}`, await startNodeRed(join(folder, `peer${servers.size}`), credentials, flow, env));
     const fleets = new Map();
     for (const [name, { port }] of servers) {
       fleets.set(name, []);
@@ -118,12 +131,13 @@ async function race(folder, bundles, credentials, mode) {
       results.set(name, []);
     }
     for (const messages of rounds) {
-      for (const [name, { pids, settle }] of servers) {
+      for (const [name, { pids }] of servers) {
+        signal(pids, "SIGCONT");
         const [startMs, startCpuMs] = [performance.now(), sum(pids, cpuMsOf)];
         await Promise.all(fleets.get(name).map((device, i) => device.send(messages[i])));
         const [wallMs, cpuMs] = [performance.now() - startMs, sum(pids, cpuMsOf) - startCpuMs];
         results.get(name).push({ aSecond: (1000 * records) / wallMs, cpuUs: (1000 * cpuMs) / records });
-        await settle?.();
+        signal(pids, "SIGSTOP");
       }
     }
     await Promise.all([...fleets.values()].flat().map(({ end }) => end()));

@@ -76,7 +76,7 @@ const GROUP = `flow.set("group", { texts: [], receipts: [], isBusy: false, next(
 } });`;
 
 /** Devices come in over mutual TLS, each held to its own topics. Node-RED is spared TLS. */
-export async function startNodeRed(folder, credentials, flowName) {
+export async function startNodeRed(folder, credentials, flowName, env) {
   const [port, ownPort] = [await freePort(), await freePort()];
   const file = (name, text) => {
     writeFileSync(join(folder, name), text);
@@ -140,6 +140,7 @@ export async function startNodeRed(folder, credentials, flowName) {
   ];
   const nodeRed = spawn(process.execPath, [join(FOLDER, "node_modules/node-red/red.js"), ...args], {
     stdio: ["ignore", "pipe", "inherit"],
+    env,
   });
   const ended = once(nodeRed, "exit");
   let log = "";
