@@ -32,7 +32,8 @@ MemorySwapMax=0`;
 /** The device writes to /sys for GPIO, and opens sensors that are plugged in later. Its groups limit it instead. */
 const OWN = {
   device: `SupplementaryGroups=${DEVICE_GROUPS.join(" ")}`,
-  gateway: "PrivateDevices=yes\nProtectKernelTunables=yes\nProtectClock=yes",
+  gateway:
+    "PrivateDevices=yes\nProtectKernelTunables=yes\nProtectClock=yes\n# It adds each erasure to the ledgers of the backups here.\nReadWritePaths=-/var/backups/insula",
 };
 
 /** systemd reads % and $ in a command line, even within quotes. */

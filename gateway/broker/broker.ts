@@ -76,10 +76,11 @@ export async function startBroker({
       log(`A batch from device ${deviceId} could not be stored (${messageOf(error)}). The device will send it again.`);
       return { refused: "it could not be stored" };
     });
-    await send(topics.receipts(deviceId), reply);
+    // A device that does not read its receipts is not read from either.
+    await new Promise((resolve) => send(topics.receipts(deviceId), reply, resolve));
   }
 
-  async function send(topic: string, message: object): Promise<void> {
+  function send(topic: string, message: object, onSent: (error?: Error) => void = () => {}): void {
     // A topic has one reader, whom it names, so there is no need to match subscriptions.
     const client = clients.get(topic.split("/")[1]);
     const packet = {
@@ -90,7 +91,8 @@ export async function startBroker({
       topic,
       payload: JSON.stringify(message),
     } as const;
-    if (client) await new Promise((resolve) => client.publish(packet, resolve));
+    if (client) client.publish(packet, onSent);
+    else onSent();
   }
 
   return {
@@ -105,7 +107,8 @@ export async function startBroker({
         socket.destroy();
       });
     },
-    send,
+    // It does not wait, or one device that had stopped reading would hold up the news for all the others.
+    send: async (topic, message) => send(topic, message),
     cut: (deviceId) => clients.get(deviceId)?.close(),
     stop: () => new Promise<void>((resolve) => aedes.close(resolve)),
   };

@@ -48,10 +48,13 @@ export function bulkInsert<Row extends object, Returned>(build: Build<Row, Retur
 
 /** SQLite copies the pages that a many-row statement changes to a temporary file. A few thousand rows' fit in memory. */
 export function smallTransaction<Result>(store: Store, work: (transaction: Store) => Promise<Result>): Promise<Result> {
-  return store.transaction().execute(async (transaction) => {
-    if (isPostgres(transaction)) return work(transaction);
-    const keepIn = (place: string) => transaction.executeQuery(CompiledQuery.raw(`pragma temp_store = ${place}`));
+  if (isPostgres(store)) return store.transaction().execute(work);
+  return store.connection().execute(async (connection) => {
+    const keepIn = (place: string) => connection.executeQuery(CompiledQuery.raw(`pragma temp_store = ${place}`));
     await keepIn("memory");
-    return work(transaction).finally(() => keepIn("default"));
+    return connection
+      .transaction()
+      .execute(work)
+      .finally(() => keepIn("default"));
   });
 }

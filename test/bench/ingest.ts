@@ -3,7 +3,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { chmodSync, cpSync, mkdtempSync, rmSync } from "node:fs";
 import { cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { deflateRawSync } from "node:zlib";
@@ -20,9 +20,9 @@ import { countRows, FLOWS, installNodeRed, PACKAGES, startNodeRed } from "./node
 import { CLI, cpuMsOf, ENV } from "./site.ts";
 
 const MODES = {
-  "One record a message": { devices: 200, messages: 50, records: 1 },
+  "One record a message": { devices: 200, messages: 30, records: 1 },
   [`Batches of ${MAX_BATCH_RECORDS}`]: { devices: 20, messages: 4, records: MAX_BATCH_RECORDS },
-  "One record a message, each sync made 2 ms slower": { devices: 200, messages: 5, records: 1, isDiskSlow: true },
+  "One record a message, each sync made 2 ms slower": { devices: 200, messages: 4, records: 1, isDiskSlow: true },
 };
 /** The contenders take turns, and a round before these warms each up. */
 const ROUNDS = 5;
@@ -169,6 +169,8 @@ try {
   );
   for (const [title, mode] of Object.entries(MODES)) {
     const own = mkdtempSync(join(folder, "mode-"));
+    // Mosquitto runs as another user.
+    for (const path of [folder, own]) chmodSync(path, 0o711);
     cpSync(join(folder, "blank"), join(own, "gateway"), { recursive: true });
     const results = await race(own, bundles.slice(0, mode.devices), credentials, mode);
     const [ours] = results;

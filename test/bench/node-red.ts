@@ -2,14 +2,13 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { userInfo } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import Database from "better-sqlite3";
 import { z } from "zod";
 import { envelopeSchema } from "../../shared/messages.ts";
 import { summarySchema } from "../../shared/summary.ts";
-import { freePort, startServer } from "../support/servers.ts";
+import { freePort, handOver, startServer } from "../support/servers.ts";
 
 export const PACKAGES = ["node-red@4.1.18", "node-red-node-sqlite@1.1.1"];
 const FOLDER = fileURLToPath(new URL("../../.peers/node-red", import.meta.url));
@@ -83,8 +82,8 @@ export async function startNodeRed(folder, credentials, flowName, env) {
     return join(folder, name);
   };
   mkdirSync(folder);
+  handOver(folder);
   const settings = [
-    `user ${userInfo().username}`,
     "per_listener_settings true",
     "set_tcp_nodelay true",
     "max_queued_messages 0",

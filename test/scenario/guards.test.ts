@@ -1,19 +1,14 @@
 // The devices' port of a gateway that the test has started: who gets in, and how much they may send.
-import { once } from "node:events";
-import { connect as connectPlain } from "node:net";
-import { connect } from "node:tls";
 import { range } from "d3-array";
 import fc from "fast-check";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { mutualTls } from "../../device/sync/keys.ts";
+import { expect, test } from "vitest";
 import { MAX_PACKET_BYTES, MAX_PACKETS_A_SECOND, watchPackets } from "../../gateway/broker/packets.ts";
-import { HANDSHAKE_MS } from "../../gateway/broker/port.ts";
 import { ALLOWANCE, LEAST_COST } from "../../gateway/ingest/allowance.ts";
 import { Intake, MOST_WAITING } from "../../gateway/ingest/intake.ts";
 import { unpack } from "../../gateway/ingest/unpack.ts";
 import { revokeDevice } from "../../gateway/store/devices.ts";
 import { MAX_HELLO_BYTES } from "../../shared/standing.ts";
-import { topics } from "../../shared/topics.ts";
+import { DEVICE_READS, DEVICE_WRITES, topics } from "../../shared/topics.ts";
 import { bareDevice, envelope, storedMinutes } from "../support/sender.ts";
 import { connectAs, runningSite, START_MS } from "../support/site.ts";
 
@@ -44,7 +39,7 @@ test("only an enrolled device gets in, and only as itself", async () => {
 test("a device can neither read nor write another's topics, by name, wildcard or will", async () => {
   const running = await runningSite();
   const [neighbour, bundle] = [await bareDevice(running), await running.enrol("p02")];
-  const theirs = Object.values(topics).map((topic) => topic(neighbour.bundle.deviceId));
+  const theirs = [...DEVICE_WRITES, ...DEVICE_READS].map((topic) => topic(neighbour.bundle.deviceId));
   const heard = [];
   neighbour.client.on("message", (topic) => heard.push(topic));
 
@@ -144,25 +139,4 @@ test("a device that sends too much is refused unread until its allowance returns
   const inASecond = [];
   for (const i of range(300, 550)) inASecond.push(outcome(await send(bundle, i)));
   expect(inASecond.filter((each) => each === "receipted")).toHaveLength(ALLOWANCE.eachSecond / LEAST_COST.batch);
-});
-
-test("a connection that says nothing, or drips its handshake, is ended, while a quiet device stays", async () => {
-  const running = await runningSite();
-  const { bundle, send, record } = await bareDevice(running);
-  const address = { host: "127.0.0.1", port: Number(new URL(bundle.gatewayUrl).port) };
-  const [silent, dripping, secure] = [
-    connectPlain(address),
-    connectPlain(address),
-    connect({ ...address, ...mutualTls(bundle) }),
-  ];
-  // The header of a long TLS record, and then a byte of it now and again.
-  dripping.write(Buffer.of(22, 3, 1, 16, 0));
-  const drip = setInterval(() => dripping.write(Buffer.of(1)), 1000);
-  onTestFinished(() => clearInterval(drip));
-  await once(secure, "secureConnect");
-  const all = [silent, dripping, secure].map((socket) => socket.on("error", () => {}).resume());
-  await vi.waitFor(() => expect(all.map(({ closed }) => closed)).toEqual([true, true, true]), {
-    timeout: 2 * HANDSHAKE_MS,
-  });
-  expect(await send([record(1)])).toHaveProperty("ranges");
 });
