@@ -17,7 +17,7 @@ const LEAD_FRAMES = frames(0.25);
 const TRAIL_FRAMES = frames(0.1);
 const QUIET_REPORT_FRAMES = frames(1);
 /** Sound this many times above the room's quietest gets a second hearing. The quietest doubles in about 2 s. */
-const LOUD = { overFloor: 5, lowestFloor: 1e-4, floorRise: 1.01, minSpeechS: 0.5 };
+const LOUD = { overFloor: 5, lowestFloor: 1e-4, floorRise: 1.01, minSpeechS: 0.25 };
 
 /** In frames. */
 interface Run {
