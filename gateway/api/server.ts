@@ -37,6 +37,7 @@ export async function createServer(context: Context, credentials?: Credentials):
     https: credentials ? { cert: credentials.certificatePem, key: credentials.keyPem } : null,
     forceCloseConnections: true,
     bodyLimit: 100_000,
+    requestTimeout: 30_000,
     routerOptions: { maxParamLength: 1000 },
   });
   app.setValidatorCompiler(validatorCompiler);

@@ -182,9 +182,10 @@ function Erase({ person: { id } }: { person: Person }) {
     <Ask label="Erase this person" look="grave-outline" submit="Erase for good" isGrave onSubmit={erase}>
       <p>
         Every record, note and alert of theirs is removed from this gateway, and their devices can never deliver again.
-        It cannot be undone. Backups, exports and the device's own card are not reached.
+        It cannot be undone. Exports, the device's own card and the files of backups are not reached, though a restore
+        erases them again.
       </p>
-      <p class="quiet">The gateway pauses while it rewrites its store. Devices keep their records meanwhile.</p>
+      <p class="quiet">The gateway pauses while it clears its store of them. Devices keep their records meanwhile.</p>
       <Field label={`Type their ID, ${id}`}>
         <input name="confirm" autocomplete="off" required />
       </Field>
