@@ -2,13 +2,16 @@ import { keepLedgers } from "../gateway/recovery/ledger.ts";
 import { lockFolder } from "../gateway/recovery/lock.ts";
 import { hasAccounts } from "../gateway/store/accounts.ts";
 import { savedDatabase } from "../gateway/store/database-url.ts";
+import { finishErasures } from "../gateway/store/erase.ts";
 import { populationOf } from "../gateway/store/store.ts";
 import { readBrokerUrls } from "../shared/bundle.ts";
+import { reasonOf } from "../shared/errors.ts";
 import type { Terminal } from "../shared/terminal.ts";
 import { MINUTE_MS, systemClock } from "../shared/time.ts";
 import { type ServeOptions, Site } from "./site.ts";
 
 const FIRST_LINK_MINUTES = 15;
+const SCRUB_EVERY_MS = 10 * MINUTE_MS;
 
 interface Options extends Omit<ServeOptions, "broker" | "log"> {
   data: string;
@@ -40,7 +43,15 @@ export async function runGateway(
     }
     terminal.alive();
     const heartbeat = setInterval(() => populationOf(site.store).then(terminal.alive, () => {}), MINUTE_MS);
+    const scrubbing = setInterval(
+      () =>
+        finishErasures(site.store).catch((error) =>
+          terminal.log(`An erased person's traces remain (${reasonOf(error)}).`),
+        ),
+      SCRUB_EVERY_MS,
+    );
     await interrupted;
+    clearInterval(scrubbing);
     clearInterval(heartbeat);
     await gateway.stop();
   } finally {

@@ -16,7 +16,8 @@ import { unpack } from "./unpack.ts";
 export const MOST_WAITING = 16;
 /** The dashboard waits while a group is stored, so a group is a few hundredths of a second's work. */
 const GROUP_BYTES = 1_500_000;
-const PROBE_EVERY_MS = 3 * SECOND_MS;
+/** Seldom while all is well, to spare a gateway that runs from a memory card. */
+const PROBE_EVERY_S = { failing: 2, sound: 30 };
 
 const TOO_FREQUENT = { refused: "this device is sending too much at once" };
 const NOT_STORED = { refused: "it could not be stored" };
@@ -133,6 +134,7 @@ export class Intake {
 
   async #probe(): Promise<void> {
     const { signal } = this.#stopping;
-    while (await setTimeout(PROBE_EVERY_MS, true, { signal }).catch(() => false)) await this.health.probe();
+    for (let seconds = 1; await setTimeout(SECOND_MS, true, { signal }).catch(() => false); seconds++)
+      if (seconds % PROBE_EVERY_S[this.health.problem ? "failing" : "sound"] === 0) await this.health.probe();
   }
 }

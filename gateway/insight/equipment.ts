@@ -16,6 +16,8 @@ const SILENT_AFTER_MS = DAY_MS;
 const MEASURING_WITHIN_MS = 10 * MINUTE_MS;
 /** A loose sensor is trouble once it has given nothing in this many summaries. */
 const JUDGED_SUMMARIES = 60;
+/** Some records can never be filed, and a trouble that never ends would soon be ignored. */
+const SET_ASIDE_SHOWN_MS = 30 * DAY_MS;
 const LEAST_DISK_MB = 200;
 const CERTIFICATE_WARNING_MS = 7 * DAY_MS;
 
@@ -79,7 +81,9 @@ export async function inspectEquipment(
     ...(report ? healthTroubles(report.body) : []),
     latest && !latest.clockTrusted && latest.source === "live" && "The clock is not synchronised",
     !isSilent && hasThinned(days, nowMs) && "Less than half the usual number of summaries is arriving",
-    setAside.length > 0 && `Set aside: ${sum(setAside, ({ count }) => count)} (latest: ${setAside[0].problem})`,
+    setAside.length > 0 &&
+      nowMs - setAside[0].lastMs < SET_ASIDE_SHOWN_MS &&
+      `Set aside: ${sum(setAside, ({ count }) => count)} (latest: ${setAside[0].problem})`,
     active.some(({ certifiedUntilMs }) => certifiedUntilMs - nowMs < CERTIFICATE_WARNING_MS) &&
       "The certificate is about to expire",
   ].filter((trouble) => typeof trouble === "string");

@@ -48,15 +48,19 @@ export async function carryOver(transaction: Store, later: Store): Promise<void>
   }
 }
 
-export async function revokeAgain(transaction: Store, entries: Entry[]): Promise<void> {
-  const revokedMs = new Map<string, number>();
-  for (const entry of entries)
-    if (entry.kind === "revoked") revokedMs.set(entry.hash, Math.max(entry.atMs, revokedMs.get(entry.hash) ?? 0));
-  for (const { deviceId, lastContactMs } of await transaction.selectFrom("assignments").selectAll().execute()) {
-    const atMs = revokedMs.get(digest(deviceId));
+export async function retireAgain(transaction: Store, entries: Entry[]): Promise<void> {
+  const devices = await transaction.selectFrom("assignments").select(["deviceId", "lastContactMs"]).execute();
+  const byHash = new Map(devices.map((device) => [digest(device.deviceId), device]));
+  for (const entry of entries) {
+    const device = byHash.get(entry.hash);
+    if (!device || (entry.kind !== "revoked" && entry.kind !== "replaced")) continue;
     // A device that was let in afterwards had its revocation undone.
-    if (atMs !== undefined && (lastContactMs ?? 0) <= atMs)
-      await transaction.updateTable("assignments").set({ revokedMs: atMs }).where("deviceId", "=", deviceId).execute();
+    if (entry.kind === "revoked" && (device.lastContactMs ?? 0) > entry.atMs) continue;
+    await transaction
+      .updateTable("assignments")
+      .set(`${entry.kind}Ms`, entry.atMs)
+      .where("deviceId", "=", device.deviceId)
+      .execute();
   }
 }
 

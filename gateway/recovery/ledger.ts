@@ -1,5 +1,5 @@
-// Erasures, revocations and withdrawals must outlast the store. Each is also a line of a small file that names nobody,
-// in the data folder and in every backup within reach. Lines are only ever added.
+// Erasures, withdrawals and the ends of enrolments must outlast the store. Each is also a line of a small file that names
+// nobody, in the data folder and in every backup within reach. Lines are only ever added.
 import { constants } from "node:fs";
 import { appendFile, readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
@@ -16,7 +16,7 @@ import { readSpans } from "../store/withdrawals.ts";
 
 /** `hash` is of a person's or a device's random id. */
 const entrySchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.enum(["erased", "revoked"]), hash: z.string(), atMs: z.int() }),
+  z.object({ kind: z.enum(["erased", "revoked", "replaced"]), hash: z.string(), atMs: z.int() }),
   z.object({
     kind: z.literal("consent"),
     hash: z.string(),
@@ -31,10 +31,10 @@ export const ledgerPath = (folder: string) => join(folder, "ledger.jsonl");
 
 export async function entriesIn(store: Store): Promise<Entry[]> {
   const erased = await store.selectFrom("erased").selectAll().execute();
-  const revoked = await store
+  const devices = await store
     .selectFrom("assignments")
-    .select(["deviceId", "revokedMs"])
-    .where("revokedMs", "is not", null)
+    .select(["deviceId", "revokedMs", "replacedMs"])
+    .where((eb) => eb.or([eb("revokedMs", "is not", null), eb("replacedMs", "is not", null)]))
     .execute();
   const withdrawn = await store
     .selectFrom("people")
@@ -43,8 +43,11 @@ export async function entriesIn(store: Store): Promise<Entry[]> {
     .execute();
   return [
     ...erased.map(({ hash, atMs }): Entry => ({ kind: "erased", hash, atMs })),
-    ...revoked.map(
-      ({ deviceId, revokedMs }): Entry => ({ kind: "revoked", hash: digest(deviceId), atMs: revokedMs ?? 0 }),
+    ...devices.flatMap((device) =>
+      (["revoked", "replaced"] as const).flatMap((kind): Entry[] => {
+        const atMs = device[`${kind}Ms`];
+        return atMs === null ? [] : [{ kind, hash: digest(device.deviceId), atMs }];
+      }),
     ),
     ...withdrawn.map(
       ({ fhirId, consent, withdrawnSpans }): Entry => ({

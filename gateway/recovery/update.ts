@@ -7,7 +7,7 @@ import type { Log } from "../../shared/terminal.ts";
 import { auditCommand } from "../store/audit.ts";
 import { scrub } from "../store/scrub.ts";
 import type { Store } from "../store/store.ts";
-import { carryOver, eraseAgain, revokeAgain, withdrawAgain } from "./carry.ts";
+import { carryOver, eraseAgain, retireAgain, withdrawAgain } from "./carry.ts";
 import { type Entry, entriesIn, ledgerPath, readLedger } from "./ledger.ts";
 import { type Backup, siblingsOf } from "./manifest.ts";
 
@@ -52,7 +52,7 @@ export async function update(restored: Store, backup: Backup, present: string[],
 
   await inRestored(async (transaction) => {
     erased += await eraseAgain(transaction, entries, nowMs);
-    await revokeAgain(transaction, entries);
+    await retireAgain(transaction, entries);
     await withdrawAgain(transaction, entries, nowMs);
     // Any of these may have been used or ended since.
     await transaction.deleteFrom("enrolmentCodes").execute();

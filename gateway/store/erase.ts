@@ -3,6 +3,7 @@ import type { Kysely } from "kysely";
 import { InsulaError, messageOf } from "../../shared/errors.ts";
 import type { AuditEntry } from "../../shared/views.ts";
 import { audit } from "./audit.ts";
+import { factOf, setFact } from "./facts.ts";
 import { withPerson } from "./locks.ts";
 import { scrub } from "./scrub.ts";
 import { digest } from "./secrets.ts";
@@ -17,14 +18,23 @@ export async function erasePerson(
   await withPerson(store, personId, async (transaction) => {
     await audit(transaction, { ...by, action: "Erased the person", personId });
     await removePerson(transaction, personId, by.atMs);
+    await setFact(transaction, "unscrubbed", randomUUID());
   });
-  await scrub(store).catch((error) => {
+  await finishErasures(store).catch((error) => {
     throw new InsulaError(
       "store-conflict",
       `The person is erased, but the store's files may still hold traces of them (${messageOf(error)})`,
-      "Mend that, then add any person and erase them, which cleans the files again",
+      "The gateway will try again until they are gone",
     );
   });
+}
+
+/** Clears the files of whoever has been erased, unless that is done. A backup or a crash may have come in between. */
+export async function finishErasures(store: Store): Promise<void> {
+  const latest = await factOf(store, "unscrubbed");
+  if (latest === undefined) return;
+  await scrub(store);
+  await store.deleteFrom("facts").where("name", "=", "unscrubbed").where("value", "=", latest).execute();
 }
 
 /**

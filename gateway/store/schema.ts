@@ -11,7 +11,7 @@ export type Population = "real" | "simulated";
 
 export interface Tables {
   /** `authority` is its certificate. `brokers` are an outside broker's addresses, parted by commas. */
-  facts: { name: "population" | "authority" | "brokers"; value: string };
+  facts: { name: "population" | "unscrubbed" | "authority" | "brokers"; value: string };
   /** The care plan and the consent are JSON. */
   people: {
     id: string;

@@ -3,6 +3,7 @@
 // rewrite the file.
 import { statSync, writeSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
+import { setTimeout } from "node:timers/promises";
 import { sql } from "kysely";
 import type { Store } from "./store.ts";
 
@@ -12,7 +13,7 @@ const FILE_HEADER_BYTES = 100;
 const HEADER_BYTES: Record<number, number | undefined> = { 2: 12, 5: 12, 10: 8, 13: 8 };
 /** Other pages start with a page number, whose first byte is 0 or 1 only in a file of fewer pages than this. */
 const MOST_PAGES = 2 ** 25;
-const ATTEMPTS = 5;
+const [ATTEMPTS, RETRY_MS] = [10, 200];
 
 /** By inode, and never closed: closing any handle of a file drops all of this process's locks on it, SQLite's too. */
 const handles = new Map<string, FileHandle>();
@@ -25,6 +26,10 @@ export function wipeSqlite(store: Store): Promise<void> {
     const { page_size: pageBytes } = await ask<{ page_size: number }>("pragma page_size");
     if (statSync(file).size / pageBytes >= MOST_PAGES / 2) await ask("vacuum");
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+      if (attempt > 0) await setTimeout(RETRY_MS);
+      // Tried gently first, since the real one would stop the whole program while it waited for a long reader.
+      const { log, checkpointed } = await ask<{ log: number; checkpointed: number }>("pragma wal_checkpoint(passive)");
+      if (checkpointed < log) continue;
       if ((await ask<{ busy: number }>("pragma wal_checkpoint(truncate)")).busy) break;
       await ask("begin immediate");
       try {

@@ -1,5 +1,6 @@
 import { cpSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import Database from "better-sqlite3";
 import { range } from "d3-array";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -7,9 +8,9 @@ import { ingest } from "../../gateway/ingest/ingest.ts";
 import { runAdopt, runBackup, runRestore } from "../../gateway/recovery/commands.ts";
 import { keepLedgers } from "../../gateway/recovery/ledger.ts";
 import { addAccount, listAccounts, removeAccount } from "../../gateway/store/accounts.ts";
-import { revokeDevice } from "../../gateway/store/devices.ts";
+import { listDevices, revokeDevice } from "../../gateway/store/devices.ts";
 import { addEntry, entriesOf } from "../../gateway/store/entries.ts";
-import { erasePerson } from "../../gateway/store/erase.ts";
+import { erasePerson, finishErasures } from "../../gateway/store/erase.ts";
 import { careOf, changeConsent, listPeople } from "../../gateway/store/people.ts";
 import { holderOf, issueToken } from "../../gateway/store/tokens.ts";
 import { Site } from "../../provisioning/site.ts";
@@ -68,7 +69,7 @@ async function clinicSinceBackup() {
   const consent = (change) =>
     store.transaction().execute((each) => changeConsent(each, "withdrawn", change, Date.now()));
   const bundles = {};
-  for (const person of [ERASED, "revoked", "withdrawn"]) bundles[person] = await running.enrol(person);
+  for (const person of [ERASED, "revoked", "withdrawn", "replaced"]) bundles[person] = await running.enrol(person);
   await sense(bundles[ERASED], tempFolder(), range(100, 110));
   await consent(giveConsent);
   await addAccount(store, "leaver", "clinician");
@@ -79,6 +80,7 @@ async function clinicSinceBackup() {
   await erasePerson(store, ERASED, { atMs: Date.now(), account: "admin", via: "test" });
   await revokeDevice(store, bundles.revoked.deviceId, Date.now());
   await consent((known) => withdrawConsent(known, "clinic"));
+  await sense(await running.enrol("replaced"), tempFolder(), [200]);
   await removeAccount(store, "leaver");
   await ledgers.stop();
 
@@ -89,6 +91,7 @@ async function clinicSinceBackup() {
     for (const person of [ERASED, "revoked"])
       await expect(connectAs(bundles[person])).rejects.toThrow(/Not authorized/);
     expect(consentState((await careOf(store, "withdrawn")).consent)).toBe("withdrawn");
+    expect((await listDevices(store, 0, "replaced"))[0].state).toBe("replaced");
     expect(await holderOf(store, "api", token, Date.now())).toBeUndefined();
   }
   return { running, from, expectDecisionsKept };
@@ -111,7 +114,7 @@ test("over a store that can still be read, a restore keeps every later decision,
   expect(await listAccounts(restored.site.store)).toEqual([]);
   expect(await entriesOf(restored.site.store, "late")).toHaveLength(1);
   runningDevice(undefined, card);
-  await eventually(async () => expect(await storedMinutes(restored)).toEqual(range(5)));
+  await eventually(async () => expect((await storedMinutes(restored)).filter((i) => i < 200)).toEqual(range(5)));
 });
 
 test("with the whole disk lost, the backup's ledger keeps the decisions, and a later device can be adopted", async () => {
@@ -130,7 +133,7 @@ test("with the whole disk lost, the backup's ledger keeps the decisions, and a l
   const [, deviceId] = restored.logs.join().match(/insula adopt .* --device (\S+)/);
   await run(runAdopt, { data, device: deviceId, person: "late" });
   await expect(run(runAdopt, { data, device: deviceId, person: "other" })).rejects.toThrow(/is not lost/);
-  await eventually(async () => expect(await storedMinutes(restored)).toEqual(range(5)));
+  await eventually(async () => expect((await storedMinutes(restored)).filter((i) => i < 200)).toEqual(range(5)));
 });
 
 test.for(["the data folder", "a later backup beside it", "--ledger"])(
@@ -213,4 +216,18 @@ test("no byte is left of people whose rows lay among others', and the others' ar
   }
   expect((await sql`pragma integrity_check`.execute(store)).rows).toEqual([{ integrity_check: "ok" }]);
   expect(await storedMinutes(running)).toEqual(range(1, 1501));
+});
+
+test("traces that a long reader kept from being cleared are cleared later, unasked", async ({ skip }) => {
+  skip(Boolean(engine.postgres), "this is about SQLite's log");
+  const running = await runningSite();
+  const { store } = running.site;
+  await running.enrol(ERASED);
+  const reader = new Database(join(running.dataDir, "gateway.db"));
+  reader.exec("begin; select * from people");
+  await expect(erasePerson(store, ERASED, { atMs: 0, account: "admin", via: "test" })).rejects.toThrow(/traces/);
+  reader.close();
+  expect((await storedBytes(running)).includes(ERASED)).toBe(true);
+  await finishErasures(store);
+  expect((await storedBytes(running)).includes(ERASED)).toBe(false);
 });
