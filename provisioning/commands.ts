@@ -1,3 +1,4 @@
+import type { Gateway } from "../gateway/gateway.ts";
 import { keepLedgers } from "../gateway/recovery/ledger.ts";
 import { lockFolder } from "../gateway/recovery/lock.ts";
 import { hasAccounts } from "../gateway/store/accounts.ts";
@@ -28,19 +29,19 @@ export async function runGateway(
   const unlock = (database ?? savedDatabase(data)) ? undefined : lockFolder(data);
   const site = await Site.open(data, "real", systemClock, database);
   const ledgers = keepLedgers(site.store, data, terminal.log);
+  let gateway: Gateway | undefined;
   try {
-    const gateway = await site.serve({ ...listening, broker, log: terminal.log });
+    gateway = await site.serve({ ...listening, broker, log: terminal.log });
     const interrupted = terminal.interrupted();
     await terminal.print(`Dashboard: ${gateway.dashboardUrl}\nDevices:   ${gateway.mqttUrl}\n`);
     const brokerUrls = await site.brokerUrls();
     if (brokerUrls) await terminal.print(`Broker:    ${brokerUrls.join(",")}\n`);
     if (gateway.metricsUrl) await terminal.print(`Metrics:   ${gateway.metricsUrl}\n`);
-    if (!(await hasAccounts(site.store))) {
-      await terminal.print(`Sign in:   ${await gateway.signInLink(FIRST_LINK_MINUTES * MINUTE_MS)}\n`);
-      terminal.log(
-        `That link works for ${FIRST_LINK_MINUTES} minutes. For a lasting account, run: insula password --data ${data}`,
+    // On a full disk the gateway still starts, so that it can say so.
+    if (!(await hasAccounts(site.store)))
+      await offerSignIn(gateway, data, terminal).catch((error) =>
+        terminal.log(`No sign-in link could be made (${reasonOf(error)}).`),
       );
-    }
     terminal.alive();
     const heartbeat = setInterval(() => populationOf(site.store).then(terminal.alive, () => {}), MINUTE_MS);
     const scrubbing = setInterval(
@@ -53,10 +54,17 @@ export async function runGateway(
     await interrupted;
     clearInterval(scrubbing);
     clearInterval(heartbeat);
-    await gateway.stop();
   } finally {
+    await gateway?.stop();
     await ledgers.stop();
     await site.close();
     unlock?.();
   }
+}
+
+async function offerSignIn(gateway: Gateway, data: string, terminal: Terminal): Promise<void> {
+  await terminal.print(`Sign in:   ${await gateway.signInLink(FIRST_LINK_MINUTES * MINUTE_MS)}\n`);
+  terminal.log(
+    `That link works for ${FIRST_LINK_MINUTES} minutes. For a lasting account, run: insula password --data ${data}`,
+  );
 }

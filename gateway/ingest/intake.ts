@@ -134,7 +134,7 @@ export class Intake {
 
   async #probe(): Promise<void> {
     const { signal } = this.#stopping;
-    for (let seconds = 1; await setTimeout(SECOND_MS, true, { signal }).catch(() => false); seconds++)
+    for (let seconds = 0; await setTimeout(SECOND_MS, true, { signal }).catch(() => false); seconds++)
       if (seconds % PROBE_EVERY_S[this.health.problem ? "failing" : "sound"] === 0) await this.health.probe();
   }
 }

@@ -4,6 +4,9 @@ import { MAX_BATCH_BYTES, MAX_BATCH_RECORDS, NAME } from "../../shared/messages.
 
 /** Enough of an unreadable message to tell what went wrong. */
 const SAMPLE_BYTES = 4096;
+/** Half a million nested lists would take a tenth of a second to parse. A full batch has 500. */
+const MOST_PARTS = 50_000;
+const OPENERS = Buffer.from("[{");
 
 /** All that a record needs in order to be receipted. */
 export type Numbered = Record<string, unknown> & { sequence: number };
@@ -36,6 +39,7 @@ export function unpack(payload: Buffer): Batch | Unreadable {
   const unreadable = (problem: string) => ({ problem, sample: payload.toString("base64", 0, SAMPLE_BYTES) });
   const json = inflated(payload);
   if (!json) return unreadable(`a batch must unpack to at most ${MAX_BATCH_BYTES} bytes`);
+  if (hasTooManyParts(json)) return unreadable(`a batch may hold at most ${MOST_PARTS} lists and objects`);
   const records = listIn(json).slice(0, MAX_BATCH_RECORDS).filter(isNumbered);
   const storeId = storeOf(records);
   if (storeId === undefined) return unreadable("a batch is a JSON list of records, each with storeId and sequence");
@@ -53,6 +57,15 @@ function inflated(payload: Buffer): Buffer | undefined {
   } catch {
     return undefined;
   }
+}
+
+function hasTooManyParts(json: Buffer): boolean {
+  let parts = 0;
+  for (const opener of OPENERS) {
+    for (let at = json.indexOf(opener); at >= 0; at = json.indexOf(opener, at + 1))
+      if (++parts > MOST_PARTS) return true;
+  }
+  return false;
 }
 
 function listIn(json: Buffer): unknown[] {

@@ -15,6 +15,7 @@ import { careOf, changeConsent, listPeople } from "../../gateway/store/people.ts
 import { holderOf, issueToken } from "../../gateway/store/tokens.ts";
 import { Site } from "../../provisioning/site.ts";
 import { consentState, giveConsent, withdrawConsent } from "../../shared/consent.ts";
+import { seededRandom } from "../../shared/random.ts";
 import { DAY_MS, systemClock } from "../../shared/time.ts";
 import { engine, storedBytes } from "../support/engine.ts";
 import { tempFolder } from "../support/files.ts";
@@ -202,12 +203,16 @@ test("no byte is left of people whose rows lay among others', and the others' ar
   const people = await Promise.all(
     range(8).map(async (i) => ({ id: `person-${i}-xyz`, ...(await running.enrol(`person-${i}-xyz`)) })),
   );
-  for (const round of range(300)) {
+  const random = seededRandom(1);
+  for (const round of range(60)) {
     const deliveries = people.map((bundle) => {
       const records = range(5 * round + 1, 5 * round + 6).map((i) => envelope(bundle, i));
       return { deviceId: bundle.deviceId, message: { storeId: "store", records } };
     });
     await ingest(store, "real", deliveries, 0);
+    // Rows of uneven length move between pages, and leave copies that SQLite's own secure_delete misses.
+    for (const { id } of people)
+      await addEntry(store, id, "admin", 0, { kind: "note", text: `${id} `.repeat(1 + random.index(60)) });
   }
   for (const { id, deviceId } of people.slice(1)) {
     await erasePerson(store, id, { atMs: 0, account: "admin", via: "test" });
@@ -215,7 +220,7 @@ test("no byte is left of people whose rows lay among others', and the others' ar
     expect([id, deviceId].filter((trace) => bytes.includes(trace))).toEqual([]);
   }
   expect((await sql`pragma integrity_check`.execute(store)).rows).toEqual([{ integrity_check: "ok" }]);
-  expect(await storedMinutes(running)).toEqual(range(1, 1501));
+  expect(await storedMinutes(running)).toEqual(range(1, 301));
 });
 
 test("traces that a long reader kept from being cleared are cleared later, unasked", async ({ skip }) => {

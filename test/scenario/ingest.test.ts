@@ -59,7 +59,7 @@ test("a message with no record to receipt is refused and noted once, and the con
   const { record, send } = await bareDevice(running);
   const packed = (bytes) => Buffer.concat([Buffer.of(0), deflateRawSync(bytes)]);
   const sound = packed(JSON.stringify([record(1)]));
-  for (const payload of ["", "not JSON", "{}", "[]", "[".repeat(MAX_BATCH_BYTES), Buffer.of(255, 254)])
+  for (const payload of ["", "not JSON", "{}", "[]", Buffer.of(255, 254)])
     expect((await send(payload)).refused).toMatch(/a JSON list/);
   for (const payload of [
     packed(Buffer.alloc(50e6)),
@@ -68,9 +68,10 @@ test("a message with no record to receipt is refused and noted once, and the con
     " ".repeat(MAX_BATCH_BYTES + 1),
   ])
     expect((await send(payload)).refused).toMatch(/must unpack to at most/);
-  expect(await setAside(running)).toHaveLength(2);
+  expect((await send("[".repeat(MAX_BATCH_BYTES))).refused).toMatch(/at most 50000 lists/);
+  expect(await setAside(running)).toHaveLength(3);
 
-  const deepest = `[{"storeId":"store","sequence":2,"body":${"[".repeat(400_000)}${"]".repeat(400_000)}}]`;
+  const deepest = `[{"storeId":"store","sequence":2,"body":${"[".repeat(40_000)}${"]".repeat(40_000)}}]`;
   expect((await send(deepest)).ranges).toEqual([[2, 2]]);
   expect((await send(sound)).ranges).toEqual([[1, 1]]);
   expect((await send(range(3, 300).map((i) => record(i)))).ranges).toEqual([[3, 252]]);
