@@ -4,7 +4,6 @@ import Database from "better-sqlite3";
 import { range } from "d3-array";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { ingest } from "../../gateway/ingest/ingest.ts";
 import { runAdopt, runBackup, runRestore } from "../../gateway/recovery/commands.ts";
 import { keepLedgers } from "../../gateway/recovery/ledger.ts";
 import { addAccount, listAccounts, removeAccount } from "../../gateway/store/accounts.ts";
@@ -19,7 +18,7 @@ import { seededRandom } from "../../shared/random.ts";
 import { DAY_MS, systemClock } from "../../shared/time.ts";
 import { engine, storedBytes } from "../support/engine.ts";
 import { tempFolder } from "../support/files.ts";
-import { envelope, storedMinutes } from "../support/sender.ts";
+import { storedMinutes } from "../support/sender.ts";
 import { minuteAt } from "../support/signals.ts";
 import { connectAs, runningDevice, runningSite, SPELL } from "../support/site.ts";
 
@@ -199,28 +198,25 @@ test("no byte is left of people whose rows lay among others', and the others' ar
   const running = await runningSite();
   const { store } = running.site;
   await running.gateway.stop();
-  await sql`pragma synchronous = off`.execute(store);
   const people = await Promise.all(
     range(8).map(async (i) => ({ id: `person-${i}-xyz`, ...(await running.enrol(`person-${i}-xyz`)) })),
   );
-  const random = seededRandom(1);
-  for (const round of range(60)) {
-    const deliveries = people.map((bundle) => {
-      const records = range(5 * round + 1, 5 * round + 6).map((i) => envelope(bundle, i));
-      return { deviceId: bundle.deviceId, message: { storeId: "store", records } };
-    });
-    await ingest(store, "real", deliveries, 0);
-    // Rows of uneven length move between pages, and leave copies that SQLite's own secure_delete misses.
-    for (const { id } of people)
-      await addEntry(store, id, "admin", 0, { kind: "note", text: `${id} `.repeat(1 + random.index(60)) });
-  }
+  const random = seededRandom(2);
+  // Rows that move between pages leave copies, which SQLite's own secure_delete misses. With this seed, dozens.
+  await store.transaction().execute(async (transaction) => {
+    for (const atMs of range(1600)) {
+      const { id } = people[random.index(people.length)];
+      await addEntry(transaction, id, "admin", atMs, { kind: "note", text: `${id} `.repeat(1 + random.index(60)) });
+    }
+  });
+  const spared = await entriesOf(store, people[0].id);
   for (const { id, deviceId } of people.slice(1)) {
     await erasePerson(store, id, { atMs: 0, account: "admin", via: "test" });
     const bytes = await storedBytes(running);
     expect([id, deviceId].filter((trace) => bytes.includes(trace))).toEqual([]);
   }
   expect((await sql`pragma integrity_check`.execute(store)).rows).toEqual([{ integrity_check: "ok" }]);
-  expect(await storedMinutes(running)).toEqual(range(1, 301));
+  expect(await entriesOf(store, people[0].id)).toEqual(spared);
 });
 
 test("traces that a long reader kept from being cleared are cleared later, unasked", async ({ skip }) => {
