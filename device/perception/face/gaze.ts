@@ -7,6 +7,8 @@ import { type Size, VIEW_PER_FACE, type View, viewsOf } from "./views.ts";
 const PRIOR_FACES = 0.3;
 /** The chance of finding a face from a view that suits its size, from a wider one, and from a closer one. */
 const FINDING = { suited: 0.85, wider: 0.15, closer: 0.5 };
+const FINDINGS = [FINDING.wider, FINDING.suited, FINDING.closer];
+const NOISE_BITS = FINDINGS.map(entropyBits);
 /** How long it takes to forget that a place was empty, while it looks the same and while it keeps changing. */
 const STALE_S = { unchanged: 180, changing: 8 };
 /** A sudden change in a place makes a face there this many times likelier than the prior. */
@@ -31,6 +33,8 @@ interface Hypothesis {
   level: number;
   prior: number;
   belief: number;
+  /** What a look would tell about it, for each of `FINDINGS`. Many views share it. */
+  bits: number[];
 }
 
 /**
@@ -43,7 +47,7 @@ export class Gaze {
   readonly #policy: Policy;
   readonly #usualPrior: number;
   readonly #hypotheses: Hypothesis[];
-  readonly #looks: { view: View; tests: { hypothesis: Hypothesis; finding: number; noiseBits: number }[] }[];
+  readonly #looks: { view: View; tests: { hypothesis: Hypothesis; fit: number }[] }[];
 
   constructor(size: Size, policy: Policy) {
     const views = viewsOf(size);
@@ -53,14 +57,14 @@ export class Gaze {
     const prior = PRIOR_FACES / this.#retina.cells.length;
     this.#usualPrior = prior;
     this.#hypotheses = this.#retina.cells.flatMap((cell) =>
-      range(sides.length).map((level) => ({ cell, level, prior, belief: prior })),
+      range(sides.length).map((level) => ({ cell, level, prior, belief: prior, bits: [...FINDINGS] })),
     );
     this.#looks = views.map((view) => ({
       view,
       tests: this.#hypotheses.flatMap((hypothesis) => {
-        const finding = [FINDING.wider, FINDING.suited, FINDING.closer][view.level - hypothesis.level + 1];
-        const isShown = finding && shows(view, hypothesis.cell, sides[hypothesis.level] / VIEW_PER_FACE, size);
-        return isShown ? { hypothesis, finding, noiseBits: entropyBits(finding) } : [];
+        const fit = view.level - hypothesis.level + 1;
+        const isShown = FINDINGS[fit] && shows(view, hypothesis.cell, sides[hypothesis.level] / VIEW_PER_FACE, size);
+        return isShown ? { hypothesis, fit } : [];
       }),
     }));
   }
@@ -81,12 +85,14 @@ export class Gaze {
   choose(thrift: number): View | undefined {
     // The chance that plain places lose goes to the others.
     const gain = 1 / (mean(this.#retina.cells, ({ isPlain }) => (isPlain ? PLAIN_PLACE : 1)) ?? 1);
+    for (const { belief: held, cell, bits } of this.#hypotheses) {
+      const belief = Math.min(0.5, held * gain * (cell.isPlain ? PLAIN_PLACE : 1));
+      for (let fit = 0; fit < FINDINGS.length; fit++)
+        bits[fit] = entropyBits(belief * FINDINGS[fit]) - belief * NOISE_BITS[fit];
+    }
     const informations = this.#looks.map(({ tests }) => {
       let bits = 0;
-      for (const { hypothesis, finding, noiseBits } of tests) {
-        const belief = Math.min(0.5, hypothesis.belief * gain * (hypothesis.cell.isPlain ? PLAIN_PLACE : 1));
-        bits += entropyBits(belief * finding) - belief * noiseBits;
-      }
+      for (const { hypothesis, fit } of tests) bits += hypothesis.bits[fit];
       return bits * (1 - thrift);
     });
     return this.#looks[this.#policy(informations) ?? -1]?.view;
@@ -97,7 +103,8 @@ export class Gaze {
     const look = this.#looks.find(
       ({ view }) => view.side === side && view.centreX === centreX && view.centreY === centreY,
     );
-    for (const { hypothesis, finding } of look?.tests ?? []) {
+    for (const { hypothesis, fit } of look?.tests ?? []) {
+      const finding = FINDINGS[fit];
       hypothesis.belief *= (1 - finding) / (1 - hypothesis.belief * finding);
     }
   }

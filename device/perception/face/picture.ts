@@ -33,12 +33,13 @@ export function sampleSquare(picture: GreyPicture, square: Square, size: number)
   for (let row = 0; row < steps; row++) {
     let x = square.centreX - 0.5 - middle * stepCos - (row - middle) * stepSin;
     let y = square.centreY - 0.5 - middle * stepSin + (row - middle) * stepCos;
+    const isWithin = holds(picture, x, y) && holds(picture, x + steps * stepCos, y + steps * stepSin);
     const rowStart = Math.floor(row / taps) * size;
     for (let column = 0; column < size; column++) {
       let sum = 0;
       for (let tap = 0; tap < taps; tap++, x += stepCos, y += stepSin) {
-        const insideX = clamp(x, 0, width - 1.001);
-        const insideY = clamp(y, 0, height - 1.001);
+        const insideX = isWithin ? x : clamp(x, 0, width - 1.001);
+        const insideY = isWithin ? y : clamp(y, 0, height - 1.001);
         const left = insideX | 0;
         const top = insideY | 0;
         const at = top * width + left;
@@ -51,6 +52,10 @@ export function sampleSquare(picture: GreyPicture, square: Square, size: number)
     }
   }
   return values;
+}
+
+function holds({ width, height }: GreyPicture, x: number, y: number): boolean {
+  return x >= 0.001 && y >= 0.001 && x <= width - 1.001 && y <= height - 1.001;
 }
 
 /** Shifts and scales values in place to mean 0 and SD 1, and returns the SD that they had. */

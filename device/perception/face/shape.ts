@@ -55,7 +55,8 @@ export function bestPlaces(crop: Float32Array, shape: Shape, { stepPx, profiles 
   return shape.map((place, coordinate) => {
     const { mean, whitening } = profiles[coordinate];
     sampleLine(crop, shape, coordinate, stepPx, line);
-    let [total, moment] = [1e-300, 0];
+    let total = 1e-300;
+    let moment = 0;
     for (let shift = -REACH; shift <= REACH; shift++) {
       normaliseProfile(line, REACH + shift, profile);
       for (let i = 0; i < PROFILE_SAMPLES; i++) profile[i] -= mean[i];
@@ -96,7 +97,8 @@ export function sampleLine(
 
 /** Takes out the local brightness and most of the local contrast. */
 export function normaliseProfile(values: Float32Array, first: number, into: Float32Array): void {
-  let [sum, squares] = [0, 0];
+  let sum = 0;
+  let squares = 0;
   for (let i = first; i < first + PROFILE_SAMPLES; i++) {
     sum += values[i];
     squares += values[i] * values[i];
