@@ -9,11 +9,12 @@ import { collect } from "../support/signals.ts";
 
 const TOLERANCE_S = 0.15;
 
-/** Only the even-numbered people are reported. docs/perception.md says how far they guided the method. */
+/** Thresholds are chosen on the odd-numbered people, and the even-numbered are reported. docs/perception.md says how far they guided the method. */
 export const isReported = (subject) => Number(subject.match(/\d+/)[0]) % 2 === 0;
 
 export async function evaluatePulse(dataDir) {
   const rest = await scorePulse(dataDir, "bidmc", isReported);
+  const tuned = await scorePulse(dataDir, "bidmc", (subject) => !isReported(subject));
   const running = await scorePulse(dataDir, "troika", isReported);
   const blind = await scorePulse(dataDir, "troika", isReported, ({ timesS, values }) => ({ timesS, values }));
   const phones = await scorePhones(join(dataDir, "pulse/hobby/phone_camera_polar"));
@@ -28,6 +29,11 @@ export async function evaluatePulse(dataDir) {
     { name: "  beat F1, %", value: 100 * rest.f1, atLeast: 99, baseline: "NeuroKit2 98.9" },
     { name: "  RMSSD error, ms", value: rest.errorMs, atMost: 5.6, baseline: "HeartPy 11.3" },
     { name: "  minutes answered, %", value: 100 * rest.minutesAnswered, atLeast: 80 },
+    {
+      name: `  the people tuned on (${tuned.records} records): heart-rate error, bpm`,
+      value: tuned.errorBpm,
+      baseline: `F1 ${(100 * tuned.f1).toFixed(2)}%, RMSSD error ${tuned.errorMs.toFixed(1)} ms`,
+    },
     {
       name: `Running (TROIKA, ${running.records} records): heart-rate error, bpm`,
       value: running.errorBpm,
