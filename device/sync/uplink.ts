@@ -21,7 +21,8 @@ import { mutualTls } from "./keys.ts";
 import type { Outbox } from "./outbox.ts";
 import { isDiskFault } from "./writes.ts";
 
-const RECONNECT_MS = 2 * SECOND_MS;
+/** The longer an outage has lasted, the wider devices spread their return, or their handshakes would swamp the server. */
+const RECONNECT = { leastMs: 2 * SECOND_MS, widestMs: 30 * SECOND_MS, shareOfOutage: 0.25 };
 /** The wait for a receipt doubles each time that it runs out, so that a slow link is not flooded. */
 const RECEIPT_WAIT_MS = { first: 5 * SECOND_MS, longest: 5 * MINUTE_MS };
 const RENEW_EVERY_MS = { answered: 12 * HOUR_MS, unanswered: MINUTE_MS };
@@ -53,6 +54,7 @@ export class Uplink extends EventEmitter<Events> {
   /** The nodes of a cluster are tried in turn. */
   #attempts = randomInt(1000);
   #peer = "";
+  #lastUpMs = performance.now();
   /** Records wait for the answer to the hello, which brings the time that they may need. */
   #stage: "down" | "greeting" | "sending" = "down";
   #resend: NodeJS.Timeout | undefined;
@@ -74,7 +76,7 @@ export class Uplink extends EventEmitter<Events> {
       ...this.#nextDestination(),
       protocol: "mqtts",
       clientId: bundle.deviceId,
-      reconnectPeriod: RECONNECT_MS,
+      reconnectPeriod: RECONNECT.leastMs,
       reconnectOnConnackError: true,
       keepalive: KEEPALIVE_S,
       resubscribe: false,
@@ -90,8 +92,15 @@ export class Uplink extends EventEmitter<Events> {
       else this.#onReply(payload.toString());
     });
     this.#client.on("error", (error) => this.#onError(error));
+    // Ahead of the client's own listener, which books the next attempt.
+    this.#client.prependListener("close", () => {
+      const outageMs = this.#stage === "sending" ? 0 : performance.now() - this.#lastUpMs;
+      const spreadMs = Math.min(RECONNECT.widestMs, RECONNECT.shareOfOutage * outageMs);
+      this.#client.options.reconnectPeriod = RECONNECT.leastMs + Math.random() * spreadMs;
+    });
     this.#client.on("close", () => {
-      if (this.#stage !== "sending") this.#askDeskSoon();
+      if (this.#stage === "sending") this.#lastUpMs = performance.now();
+      else this.#askDeskSoon();
       Object.assign(this.#client.options, this.#nextDestination());
       this.#stage = "down";
       this.#stopWaiting();

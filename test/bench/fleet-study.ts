@@ -1,4 +1,5 @@
 // What a fleet stores. One simulated person goes through the mind, and the others repeat their records.
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { range } from "d3-array";
 import { sql } from "kysely";
@@ -6,6 +7,7 @@ import { Device } from "../../device/device.ts";
 import { bringUpToDate } from "../../gateway/insight/assess.ts";
 import { isPostgres } from "../../gateway/store/engine.ts";
 import { eventsOf } from "../../gateway/store/events.ts";
+import { countOf } from "../../gateway/store/store.ts";
 import { happenings } from "../../provisioning/simulation/history.ts";
 import { variedLife } from "../../provisioning/simulation/people.ts";
 import { Site } from "../../provisioning/site.ts";
@@ -81,6 +83,33 @@ export async function addPeople(site, count, { endMs, records }, gatewayUrl) {
   for (const n of range(1, count)) await bringUpToDate(store, `p${n}`, endMs);
   if (isPostgres(store)) await sql`vacuum analyze`.execute(store);
   return bundles;
+}
+
+/** Only what the lists read: a row, a device and a standing for each, already assessed. */
+export async function addStandings(store, count) {
+  const first = (table, column) => store.selectFrom(table).selectAll().where(column, "=", "p1").executeTakeFirst();
+  const [person, device, standing] = [
+    await first("people", "id"),
+    await first("assignments", "personId"),
+    await first("standings", "personId"),
+  ];
+  const dueMs = Date.now() + 20 * MINUTE_MS;
+  for (let made = await countOf(store, "people"); made < count; made += 1000) {
+    const ids = range(Math.min(1000, count - made)).map(() => randomUUID());
+    await store
+      .insertInto("people")
+      .values(ids.map((id) => ({ ...person, id, fhirId: id, dueMs })))
+      .execute();
+    await store
+      .insertInto("assignments")
+      .values(ids.map((id) => ({ ...device, id, deviceId: id, personId: id })))
+      .execute();
+    await store
+      .insertInto("standings")
+      .values(ids.map((personId, i) => ({ ...standing, personId, need: i % 100 })))
+      .execute();
+  }
+  if (isPostgres(store)) await sql`vacuum analyze`.execute(store);
 }
 
 /** With indexes and totals. The people's records are interleaved, as they would arrive. */

@@ -1,4 +1,4 @@
-// 2,000 connected devices on one gateway process, on each store and broker: what they cost, and how quick the API stays.
+// 2,000 connected devices on one gateway process, on each store: what they cost, and how quick the API stays.
 import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -19,7 +19,7 @@ import { BROKER_NAME, topics } from "../../shared/topics.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { deliver } from "../support/records.ts";
 import { freePort, handOver, startServer } from "../support/servers.ts";
-import { addPeople, bytesAPersonDay, HEALTH, lifeUntil } from "./fleet-study.ts";
+import { addPeople, addStandings, bytesAPersonDay, HEALTH, lifeUntil } from "./fleet-study.ts";
 import { CLI, cpuMsOf, ENV, insula } from "./site.ts";
 
 const DEVICES = Number(process.env.INSULA_BENCH_DEVICES ?? 2000);
@@ -27,6 +27,7 @@ const DEVICES = Number(process.env.INSULA_BENCH_DEVICES ?? 2000);
 const BATCH_EVERY_MS = 5 * MINUTE_MS;
 /** One round of the gateway's noting of contact. */
 const SPELL_MS = 30 * SECOND_MS;
+const ENROLLED = 100_000;
 const BACKLOG = { devices: 100, batches: 4, records: 250 };
 const PAGES = {
   Roster: () => ["/people", "/devices?inTrouble=true&limit=8"],
@@ -104,6 +105,7 @@ async function startGateway(data, broker) {
   const [cookie] = (await fetch(link, { redirect: "manual" })).headers.get("set-cookie").split(";");
   return {
     child,
+    stop: () => child.kill() && once(child, "exit"),
     mqttUrl: printed.match(/mqtts:\S+/)[0],
     metrics: async () => (await fetch(printed.match(/http\S+metrics/)[0])).text(),
     async ask(path) {
@@ -213,8 +215,7 @@ async function measure(column, { data, bundles, life, store, postgres, mosquitto
       throw new Error("devices fell off");
   } finally {
     await Promise.all(devices.map(({ client }) => client.endAsync(true)));
-    gateway.child.kill();
-    await once(gateway.child, "exit");
+    await gateway.stop();
   }
   return note;
 }
@@ -253,7 +254,7 @@ const stops = [];
 try {
   console.error("This takes about a quarter of an hour, and needs PostgreSQL and Mosquitto.");
   const life = await lifeUntil(Math.floor(Date.now() / MINUTE_MS) * MINUTE_MS, folder);
-  for (const column of (process.env.INSULA_BENCH_SETUPS ?? "SQLite,PostgreSQL,PostgreSQL and Mosquitto").split(",")) {
+  for (const column of (process.env.INSULA_BENCH_SETUPS ?? "SQLite,PostgreSQL and Mosquitto").split(",")) {
     const postgres = column === "SQLite" ? undefined : await startPostgres(["shared_buffers=1GB", "max_wal_size=4GB"]);
     if (postgres) stops.push(postgres.close);
     const data = join(folder, column);
@@ -273,6 +274,10 @@ try {
     const note = await measure(column, setup);
     await timeWatch(note, setup);
     note("Stored for a person's day, MB", ((await bytesAPersonDay(site, life)) / 1e6).toFixed(2));
+    await addStandings(site.store, ENROLLED);
+    const gateway = await startGateway(data, setup.mosquitto?.url ?? "embedded");
+    stops.push(gateway.stop);
+    note(`Pages with ${ENROLLED} people enrolled, ms`, await timePages(gateway, setTimeout(SPELL_MS / 2)));
     while (stops.length > 0) await stops.pop()();
   }
 } finally {
