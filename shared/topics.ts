@@ -7,7 +7,7 @@ export const topics = {
   receipts: (deviceId: string) => `insula/${deviceId}/receipts`,
   /** An outside broker does not tell a gateway who is connected, so devices and gateways say so here. */
   presence: (name: string) => `insula/${name}/presence`,
-  /** A gateway that has just joined an outside broker asks who is there. */
+  /** A gateway that has just joined an outside broker asks every device for its hello. */
   rollCall: "insula/all/roll-call",
 };
 

@@ -189,19 +189,19 @@ export class Uplink extends EventEmitter<Events> {
   #onRevoked(): void {
     this.#say(this.#revokedNotice);
     this.emit("revoked");
-    if (this.#stage !== "sending") return;
-    this.#stage = "greeting";
-    this.#onAnswered();
+    if (this.#stage === "sending") this.#greetAgain();
   }
 
-  /** A gateway has joined the broker, and may have missed what this device last sent. */
+  /** A gateway has joined the broker. It may have missed what this device last sent, or been restored from a backup. */
   #onRollCall(json: string): void {
-    const withinMs = Math.min(MINUTE_MS, parseJson(rollCallSchema, json)?.withinMs ?? 0);
+    const withinMs = Math.min(PRESENCE.everyMs, parseJson(rollCallSchema, json)?.withinMs ?? 0);
     clearTimeout(this.#rollAnswer);
-    this.#rollAnswer = setTimeout(
-      () => (this.#resend ? this.#onAnswered() : this.#sayHere()),
-      Math.random() * withinMs,
-    );
+    this.#rollAnswer = setTimeout(() => this.#stage !== "down" && this.#greetAgain(), Math.random() * withinMs);
+  }
+
+  #greetAgain(): void {
+    this.#stage = "greeting";
+    this.#onAnswered();
   }
 
   #sayHere(): void {

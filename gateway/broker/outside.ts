@@ -24,7 +24,7 @@ const RECONNECT_MS = SECOND_MS / 2;
 const KEEPALIVE_S = 10;
 /** A broker that dies says no last wills. */
 const GONE_AFTER_MS = 2 * PRESENCE.everyMs + MINUTE_MS;
-const ROLL_ANSWERS_PER_S = 2000;
+const ROLL_ANSWERS_PER_S = 500;
 /** A broker cannot be made to wait, so past this much unfinished work a message is dropped. Its device sends it again. */
 const MOST_WAITING_BYTES = 64e6;
 const LEAST_MESSAGE_BYTES = 10_000;

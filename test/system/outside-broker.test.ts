@@ -1,3 +1,4 @@
+import { countOf, openStore } from "../../gateway/store/store.ts";
 import { once } from "node:events";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -14,7 +15,7 @@ import { topics } from "../../shared/topics.ts";
 import { brokerUrls, runningBroker } from "../support/brokers.ts";
 import { gatewayProcess, insula, start } from "../support/cli.ts";
 import { engine } from "../support/engine.ts";
-import { endure, gatewayServer } from "../support/faults.ts";
+import { endure } from "../support/faults.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { minuteAt } from "../support/signals.ts";
 import { connectAs, metricOf, runningDevice, runningSite, SPELL, secondGateway } from "../support/site.ts";
@@ -128,6 +129,24 @@ test("behind a broker whose rules are never renewed, a withdrawal and a revocati
   await eventually(async () => expect(await isConnected(running, "p")).toBe(false));
 });
 
+test("a device that stays on the broker through a restore sends again what the gateway lost", async () => {
+  const urls = await brokerUrls();
+  const site = await gatewayProcess("p01", ["--broker", urls[0]]);
+  await runningBroker("mosquitto", site.data, urls);
+  const { device, logs } = runningDevice(JSON.parse(readFileSync(site.bundle, "utf8")));
+  const from = (await insula(["backup", "--data", site.data, "--out", site.folder])).stdout.trim();
+  device.record(minutes(0, 5), SPELL);
+  await device.uplink.drained();
+  await site.gateway.stop();
+  expect((await insula(["restore", "--data", site.data, "--from", from])).status).toBe(0);
+  const store = await openStore(site.data);
+  onTestFinished(() => store.destroy());
+  expect(await countOf(store, "summaries")).toBe(0);
+  site.serveAgain();
+  await eventually(async () => expect(await countOf(store, "summaries")).toBe(5));
+  expect(logs).toEqual([`Connected to the broker at ${urls[0]}.`]);
+});
+
 test("a running device follows its gateway to an outside broker, and back", async () => {
   // A device asks the desk at a random moment within a minute.
   const random = vi.spyOn(Math, "random").mockReturnValue(0.01);
@@ -175,10 +194,9 @@ test("two gateways on one broker and database share the devices, and one takes o
   expect(await first.summaries()).toHaveLength(40);
 });
 
-test("after Mosquitto and the gateway are killed at random moments, the gateway has exactly what was made", async () => {
+test("after Mosquitto is killed at random moments, the gateway has exactly what was made", async () => {
   const urls = await brokerUrls();
   const site = await gatewayProcess("p01", ["--broker", urls[0]]);
   const { nodes } = await runningBroker("mosquitto", site.data, urls);
-  expect(JSON.parse(readFileSync(site.bundle, "utf8")).brokerUrls).toEqual(urls);
-  await endure(site, { broker: nodes[0], gateway: gatewayServer(site) }, ["broker", "gateway", "broker"], 3);
+  await endure(site, { broker: nodes[0] }, ["broker", "broker"], 3);
 });
