@@ -20,6 +20,8 @@ export interface GatewayOptions {
   store: Store;
   credentials: Credentials;
   host: string;
+  /** By which browsers and devices reach it, if not by `host`: that of a load balancer, say. */
+  publicName?: string;
   /** 0 takes any free port. */
   httpPort: number;
   mqttPort: number;
@@ -44,6 +46,7 @@ export interface Gateway {
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const { store, credentials, host, httpPort, mqttPort, metricsPort, metricsHost = "127.0.0.1", clock } = options;
   const [log, logState] = [withoutRepeats(options.log, clock), options.log];
+  const name = nameOf(options.publicName ?? host);
   const [metrics, share] = [createMetrics(), new Share()];
   const intake = new Intake({ store, population: await populationOf(store), clock, log, logState });
   const stops: (() => unknown)[] = [() => intake.stop()];
@@ -59,7 +62,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     giveUp(host, mqttPort, "--mqtt-port"),
   );
   stops.push(devices.stop);
-  const mqttUrl = `mqtts://${nameOf(host)}:${devices.port}`;
+  const mqttUrl = `mqtts://${name}:${devices.port}`;
 
   const context = { store, clock, log: metrics.countingFailures("api", log), mqttUrl, health: intake.health };
   // Health data never crosses a network in the clear.
@@ -68,7 +71,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   await server.listen({ host, port: httpPort }).catch(giveUp(host, httpPort, "--http-port"));
   stops.push(() => server.close());
   const { port } = server.server.address() as AddressInfo;
-  const dashboardUrl = `${isLoopback(host) ? "http" : "https"}://${nameOf(host)}:${port}`;
+  const dashboardUrl = `${isLoopback(host) ? "http" : "https"}://${name}:${port}`;
 
   let metricsUrl: string | undefined;
   if (metricsPort !== undefined) {

@@ -100,7 +100,7 @@ export class Site {
       );
     const [{ startGateway }, { openDesk }] = await Promise.all([import("../gateway/gateway.ts"), import("./desk.ts")]);
     const addresses = Object.values(networkInterfaces()).flatMap((list = []) => list.map(({ address }) => address));
-    const names = new Set([options.host, "localhost", hostname(), ...addresses]);
+    const names = new Set([options.publicName ?? options.host, options.host, "localhost", hostname(), ...addresses]);
     const credentials = await this.authority.forGateway([...names], this.#clock.utcMs());
     const onDesk = await openDesk(this, this.#clock);
     const tlsFor = async (seat: string) =>

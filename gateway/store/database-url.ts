@@ -1,7 +1,9 @@
 // A data folder remembers its PostgreSQL database, so that every command finds the store that the gateway uses.
+
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { InsulaError } from "../../shared/errors.ts";
+import { giveToOwnerOf } from "../recovery/files.ts";
 
 export const urlPath = (dataDir: string) => join(dataDir, "database.url");
 
@@ -13,6 +15,7 @@ export function saveDatabase(dataDir: string, url: string): void {
   const draft = `${urlPath(dataDir)}.${process.pid}`;
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   writeFileSync(draft, `${url}\n`, { flush: true, mode: 0o600 });
+  giveToOwnerOf(dataDir, draft);
   renameSync(draft, urlPath(dataDir));
 }
 

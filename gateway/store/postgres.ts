@@ -16,6 +16,9 @@ import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 const MOST_CONNECTIONS = 10;
 const MOST_STATEMENTS = 500;
 const PATIENCE_MS = 10 * SECOND_MS;
+/** A network that drops everything would hold a query for a quarter of an hour. Erasing and migrating may take long. */
+const SILENCE_MS = 30 * SECOND_MS;
+const ROUTINE = /^(select|insert|update|begin|commit|rollback)/;
 
 /** PostgreSQL's text cannot hold NUL, so it is spelt with a character that Unicode keeps for such uses. */
 const ESCAPE = "\uffff";
@@ -61,14 +64,18 @@ export function postgresDialect(url: string): PostgresDialect {
   async function connect(): Promise<PostgresPoolClient> {
     const client = await pool.connect();
     if (!prepared.has(client)) {
-      await client.query(SESSION_SETTINGS).catch((error) => {
+      await query(SESSION_SETTINGS, []).catch((error) => {
         client.release(true);
         throw error;
       });
       prepared.add(client);
     }
-    const query = (text: string, values: readonly unknown[]) =>
-      client.query({ text, name: nameOf(text, values), values: values.map(toStored) });
+    function query(text: string, values: readonly unknown[]) {
+      const timer = ROUTINE.test(text) ? setTimeout(() => client.end(), SILENCE_MS) : undefined;
+      return client
+        .query({ text, name: nameOf(text, values), values: values.map(toStored) })
+        .finally(() => clearTimeout(timer));
+    }
     return { query, release: client.release } as unknown as PostgresPoolClient;
   }
   return new Dialect({ pool: { connect, end: () => pool.end() } });

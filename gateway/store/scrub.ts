@@ -17,11 +17,11 @@ async function scrubPostgres(store: Store): Promise<void> {
     const { rows } = await sql<{ bytes: number }>`select pg_total_relation_size(${`"${name}"`}) as bytes`.execute(
       store,
     );
-    const how = rows[0].bytes <= LARGEST_REWRITTEN_BYTES ? "full, analyze" : "analyze";
+    const how = rows[0].bytes <= LARGEST_REWRITTEN_BYTES ? "vacuum (full, analyze)" : "analyze";
     await store.connection().execute(async (connection) => {
       // Waiting behind a long reader would hold up every query that comes after.
       await sql`set lock_timeout = '5s'`.execute(connection);
-      await sql`vacuum (${sql.raw(how)}) ${sql.table(name)}`
+      await sql`${sql.raw(how)} ${sql.table(name)}`
         .execute(connection)
         .finally(() => sql`reset lock_timeout`.execute(connection));
     });

@@ -1,6 +1,6 @@
 import { Argument, type Command } from "commander";
 import type { Terminal } from "../../shared/terminal.ts";
-import { data, database, filled, port, within } from "./options.ts";
+import { data, database, filled, hostName, port, within } from "./options.ts";
 
 export function addGatewayCommands(program: Command, terminal: Terminal): void {
   program
@@ -15,6 +15,7 @@ export function addGatewayCommands(program: Command, terminal: Terminal): void {
     .addOption(data("gateway"))
     .addOption(database())
     .option("--host <H>", "the address to listen on; beyond loopback the dashboard uses HTTPS", filled, "127.0.0.1")
+    .option("--public-name <NAME>", "the name that browsers and devices use, if not this machine's own", hostName)
     .option("--http-port <N>", "the dashboard's port", port, 8080)
     .option("--mqtt-port <N>", "the devices' port", port, 8883)
     .option("--broker <URL>", 'an outside broker, as mqtts://HOST:PORT[,...], or "embedded"; the store remembers it')

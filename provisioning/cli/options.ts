@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { InvalidArgumentError, Option } from "commander";
 import { PULSE_RATE_HZ } from "../../device/sensors/limits.ts";
 import { serviceDataDir } from "../services.ts";
@@ -13,6 +14,11 @@ export function within(min: number, max: number, kind: "number" | "whole number"
 export function filled(text: string): string {
   if (text.trim() === "") throw new InvalidArgumentError("It must not be empty.");
   return text;
+}
+
+export function hostName(text: string): string {
+  if (isIP(text) || /^[a-z\d]([a-z\d.-]*[a-z\d])?$/i.test(text)) return text;
+  throw new InvalidArgumentError("Give a host name or an address, with no port.");
 }
 
 export const port = within(0, 65535, "whole number");

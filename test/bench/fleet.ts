@@ -253,7 +253,8 @@ const [folder, brokerFolder] = range(2).map(() => mkdtempSync(join(tmpdir(), "in
 const stops = [];
 try {
   console.error("This takes about a quarter of an hour, and needs PostgreSQL and Mosquitto.");
-  const life = await lifeUntil(Math.floor(Date.now() / MINUTE_MS) * MINUTE_MS, folder);
+  // Were their last minutes fresh, all would turn stale at once in the midst of a measurement.
+  const life = await lifeUntil((Math.floor(Date.now() / MINUTE_MS) - 15) * MINUTE_MS, folder);
   for (const column of (process.env.INSULA_BENCH_SETUPS ?? "SQLite,PostgreSQL and Mosquitto").split(",")) {
     const postgres = column === "SQLite" ? undefined : await startPostgres(["shared_buffers=1GB", "max_wal_size=4GB"]);
     if (postgres) stops.push(postgres.close);

@@ -1,5 +1,7 @@
 import { once } from "node:events";
+import { cpSync, readFileSync } from "node:fs";
 import { connect } from "node:net";
+import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { connect as connectTls } from "node:tls";
 import { range } from "d3-array";
@@ -11,13 +13,14 @@ import { topics } from "../../shared/topics.ts";
 import { brokerUrls, runningBroker } from "../support/brokers.ts";
 import { gatewayProcess, start } from "../support/cli.ts";
 import { endure, gatewayServer } from "../support/faults.ts";
+import { faultyLink } from "../support/link.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { minuteAt } from "../support/signals.ts";
 import { connectAs, metricOf, runningDevice, runningSite, SPELL, START_MS } from "../support/site.ts";
 
 const eventually = (check) => vi.waitFor(check, { timeout: 90_000, interval: 200 });
 
-test("after 60 kills of Mosquitto, PostgreSQL, gateway and device, the gateway has exactly what was made", async () => {
+test("after 60 kills of Mosquitto, PostgreSQL, two gateways and the device, the store has exactly what was made", async () => {
   const [postgres, urls, random] = [await startPostgres(), await brokerUrls(), seededRandom(4)];
   onTestFinished(postgres.close);
   const site = await gatewayProcess("p01", ["--broker", urls[0], "--database", await postgres.newDatabase()]);
@@ -26,9 +29,53 @@ test("after 60 kills of Mosquitto, PostgreSQL, gateway and device, the gateway h
     running: { stop: postgres.crash },
     startAgain: () => postgres.startAgain().then(() => database.running),
   };
-  const kinds = ["broker", "broker", "broker", "database", "gateway", "device"];
+  cpSync(site.data, join(site.folder, "second"), { recursive: true });
+  const serveAgain = () =>
+    start(["gateway", "--data", join(site.folder, "second"), "--http-port", "0", "--mqtt-port", "0"]);
+  const second = gatewayServer({ gateway: serveAgain(), serveAgain });
+  await second.running.printed(/Connected to the broker/);
+  const kinds = ["broker", "broker", "broker", "broker", "database", "gateway", "second", "device"];
   const faults = range(60).map(() => kinds[random.index(kinds.length)]);
-  await endure(site, { broker, database, gateway: gatewayServer(site) }, faults, 4);
+  await endure(site, { broker, database, second, gateway: gatewayServer(site) }, faults, 4);
+});
+
+test("a gateway whose link to the database goes silent leaves its devices to another, and then takes them back", async () => {
+  const [postgres, urls] = [await startPostgres(), await brokerUrls()];
+  onTestFinished(postgres.close);
+  const url = await postgres.newDatabase();
+  const link = await faultyLink(url);
+  onTestFinished(link.close);
+  const site = await gatewayProcess("p01", ["--broker", urls[0], "--database", url]);
+  await runningBroker("mosquitto", site.data, urls);
+  const data = join(site.folder, "second");
+  cpSync(site.data, data, { recursive: true });
+  const linked = url.replace(new URL(url).host, new URL(link.url).host);
+  const second = start([
+    "gateway",
+    "--data",
+    data,
+    "--http-port",
+    "0",
+    "--mqtt-port",
+    "0",
+    "--metrics-port",
+    "0",
+    "--database",
+    linked,
+  ]);
+  const metricsUrl = await second.printed(/http\S+metrics/);
+  const sharing = (count) => eventually(async () => expect(await metricOf({ metricsUrl }, "gateways")).toBe(count));
+  await sharing(2);
+
+  link.isDown = true;
+  link.swallow("everything");
+  await sharing(1);
+  const { device } = runningDevice(JSON.parse(readFileSync(site.bundle, "utf8")));
+  device.record([minuteAt(0)], SPELL);
+  await device.uplink.drained();
+  expect(await site.exported()).toHaveLength(1);
+  link.isDown = false;
+  await sharing(2);
 });
 
 async function siteOnNats(people) {

@@ -1,4 +1,3 @@
-import { countOf, openStore } from "../../gateway/store/store.ts";
 import { once } from "node:events";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -9,6 +8,7 @@ import { enrolByCode } from "../../device/sync/desk.ts";
 import { newKeyPair } from "../../device/sync/keys.ts";
 import { issueEnrolmentCode } from "../../gateway/store/codes.ts";
 import { listDevices, revokeDevice, undoRevocation } from "../../gateway/store/devices.ts";
+import { countOf, openStore } from "../../gateway/store/store.ts";
 import { consentState } from "../../shared/consent.ts";
 import { readCode } from "../../shared/enrolment.ts";
 import { topics } from "../../shared/topics.ts";

@@ -40,6 +40,8 @@ test("every command finds the folder's database, no mistake makes an empty store
     [[...add, "--data", half], /authority but not its store/],
     [[...GATEWAY, "--data", fresh, "--database", url.replace(PASSWORD, `${PASSWORD}x`)], /authentication failed/],
     [[...GATEWAY, "--data", fresh, "--database", url.replace(PASSWORD, `1/${PASSWORD}`)], /address cannot be read/],
+    // Loopback too, but not by a name that shows it.
+    [[...GATEWAY, "--data", fresh, "--database", url.replace("127.0.0.1", "127.1")], /does not support SSL/],
     [["export", "--data", dataDir, `--database=${url}`], /unknown option/],
   ];
   for (const [args, cause] of mistakes) {

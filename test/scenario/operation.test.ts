@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { connect } from "node:tls";
 import { range } from "d3-array";
 import { expect, test, vi } from "vitest";
 import { revokeDevice } from "../../gateway/store/devices.ts";
@@ -8,6 +9,19 @@ import { minuteAt } from "../support/signals.ts";
 import { connectAs, metricOf, runningDevice, runningSite, SPELL } from "../support/site.ts";
 
 const eventually = (check) => vi.waitFor(check, { timeout: 20_000 });
+
+test("a gateway behind a shared name gives that name out, and has it in its certificate", async () => {
+  const { gateway, site } = await runningSite({ publicName: "insula.example.org" });
+  const { hostname, port } = new URL(gateway.mqttUrl);
+  expect([hostname, new URL(gateway.dashboardUrl).hostname]).toEqual(Array(2).fill("insula.example.org"));
+  const socket = connect(Number(port), "127.0.0.1", {
+    ca: site.authority.certificatePem,
+    servername: hostname,
+    ALPNProtocols: ["http/1.1"],
+  });
+  await once(socket, "secureConnect");
+  expect(socket.destroy().authorized).toBe(true);
+});
 
 test("metrics count what happened, name nobody, and are served only when asked for, on loopback", async () => {
   const { gateway: plain } = await runningSite();
