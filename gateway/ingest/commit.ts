@@ -1,10 +1,9 @@
 import { systemCodeOf } from "../../shared/errors.ts";
 import { noteArrivals } from "../store/arrivals.ts";
 import { smallTransaction } from "../store/bulk.ts";
-import { lockPeople } from "../store/locks.ts";
 import type { Tables } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
-import { type Filing, fileNew, insertSetAside, joinConsentOf, sendersOf } from "./file.ts";
+import { type Filing, fileNew, insertSetAside, joinConsentOf, lockOwners, sendersOf } from "./file.ts";
 import { isDeeperThan, type Objection, objectionTo, type Readable } from "./judge.ts";
 import { isName, type Numbered } from "./unpack.ts";
 
@@ -28,19 +27,7 @@ export interface Occasion {
 /** A record that the database itself rejects is found by halving. Returns the devices that may not deliver. */
 export async function commitAroundPoison(store: Store, items: Item[], occasion: Occasion): Promise<Set<string>> {
   try {
-    const deviceIds = [...new Set(items.map(({ deviceId }) => deviceId))];
-    const owners = await store
-      .selectFrom("assignments")
-      .select("personId")
-      .where("deviceId", "in", deviceIds)
-      .execute();
-    return await smallTransaction(store, async (transaction) => {
-      await lockPeople(
-        transaction,
-        owners.map(({ personId }) => personId),
-      );
-      return commit(transaction, deviceIds, items, occasion);
-    });
+    return await smallTransaction(store, (transaction) => commit(transaction, items, occasion));
   } catch (error) {
     if (!isFaultOfData(error)) throw error;
     if (items.length > 1) {
@@ -60,13 +47,10 @@ const isFaultOfData = (error: unknown) =>
   error instanceof RangeError ||
   /^(SQLITE_(CONSTRAINT|MISMATCH|TOOBIG)|(22|23|54)\w{3}$)/.test(String(systemCodeOf(error)));
 
-async function commit(
-  transaction: Store,
-  deviceIds: string[],
-  items: Item[],
-  occasion: Occasion,
-): Promise<Set<string>> {
+async function commit(transaction: Store, items: Item[], occasion: Occasion): Promise<Set<string>> {
   const { receivedMs, isRefiling = false } = occasion;
+  const deviceIds = [...new Set(items.map(({ deviceId }) => deviceId))];
+  await lockOwners(transaction, deviceIds, isRefiling ? undefined : receivedMs);
   let senders = await sendersOf(transaction, deviceIds, isRefiling);
 
   // Consent goes first, as it decides what else may be filed.
@@ -90,8 +74,6 @@ async function commit(
   }
   const people = [...new Set([...senders.values()].map(({ personId }) => personId))];
   await noteArrivals(transaction, people, await fileNew(transaction, filings, receivedMs));
-  if (!isRefiling && people.length > 0)
-    await transaction.updateTable("people").set({ heardMs: receivedMs }).where("id", "in", people).execute();
   await insertSetAside(transaction, setAside);
   return new Set(deviceIds.filter((deviceId) => !senders.has(deviceId)));
 }

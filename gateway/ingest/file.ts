@@ -3,6 +3,7 @@ import { consentState, joinConsent } from "../../shared/consent.ts";
 import { envelopeSchema } from "../../shared/messages.ts";
 import { summarySchema } from "../../shared/summary.ts";
 import { bulkInsert, bulkValues } from "../store/bulk.ts";
+import { lockingRows } from "../store/locks.ts";
 import { changeConsent } from "../store/people.ts";
 import type { Tables } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
@@ -12,6 +13,29 @@ import type { Readable, Sender } from "./judge.ts";
 export interface Filing {
   personId: string;
   record: Readable;
+}
+
+/**
+ * Takes the locks of these devices' people, as `lockPeople` would. With a time, it notes in the same statement that they
+ * were heard from, and leaves out revoked devices.
+ */
+export async function lockOwners(transaction: Store, deviceIds: string[], heardMs?: number): Promise<void> {
+  const owners = transaction
+    .selectFrom("assignments")
+    .select("personId")
+    .where("deviceId", "in", deviceIds)
+    .$if(heardMs !== undefined, (query) => query.where("revokedMs", "is", null));
+  const inOrder = transaction
+    .selectFrom("people")
+    .select("id")
+    .where("id", "in", owners)
+    .orderBy("id")
+    .$call(lockingRows(transaction, "forNoKeyUpdate"));
+  await transaction
+    .updateTable("people")
+    .set((eb) => ({ heardMs: heardMs ?? eb.ref("heardMs") }))
+    .where("id", "in", inOrder)
+    .execute();
 }
 
 /** By device. One that is erased is not among them. */
