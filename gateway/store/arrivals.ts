@@ -1,4 +1,5 @@
-import { group } from "d3-array";
+import { group, groups } from "d3-array";
+import { sql } from "kysely";
 import { RECORD_KINDS, type RecordKind } from "../../shared/records.ts";
 import { DAY_MS, HOUR_MS } from "../../shared/time.ts";
 import { bulkInsert } from "./bulk.ts";
@@ -18,13 +19,28 @@ export function joinSpans(spans: Span[]): Span[] {
   return joined;
 }
 
-const insertArrivals = bulkInsert((store, rows: Omit<Tables["arrivals"], "id">[]) =>
-  store.insertInto("arrivals").values(rows),
+const PERIOD_MS = 6 * HOUR_MS;
+const NO_PERIOD = -1;
+
+const further = (column: string, way: "<" | ">") => {
+  const [added, known] = [sql.ref(`excluded.${column}`), sql.ref(`arrivals.${column}`)];
+  return sql<number>`case when ${added} ${sql.raw(way)} ${known} then ${added} else ${known} end`;
+};
+
+const widenArrivals = bulkInsert((store, rows: Omit<Tables["arrivals"], "id">[]) =>
+  store
+    .insertInto("arrivals")
+    .values(rows)
+    .onConflict((row) =>
+      row
+        .columns(["personId", "period"])
+        .doUpdateSet({ fromMs: further("fromMs", "<"), toMs: further("toMs", ">"), urgent: further("urgent", ">") }),
+    ),
 );
 
 /**
- * Ingest only notes which times are out of date, and the totals follow when there is time.
- * Rows are added and never changed, so none can be lost to a gateway that is working through the earlier ones.
+ * Ingest only notes which times are out of date, and the totals follow when there is time. A person has one row for each
+ * period, so the watch has no more to read for falling behind. Call it with their lock, which the watch takes too.
  */
 export async function noteArrivals(
   transaction: Store,
@@ -32,12 +48,18 @@ export async function noteArrivals(
   records: { personId: string; kind: RecordKind; utcMs: number }[],
 ): Promise<void> {
   const ofPerson = group(records, ({ personId }) => personId);
-  const rows = people.flatMap((personId) => {
+  const rows = people.flatMap((personId): Omit<Tables["arrivals"], "id">[] => {
     const theirs = ofPerson.get(personId) ?? [];
-    const totalled = theirs.filter(({ kind }) => kind === "summary" || kind === "self-report");
-    const spans = totalled.length > 0 ? joinSpans(totalled.map(({ utcMs }) => [utcMs, utcMs])) : [[null, null]];
+    const times = theirs.filter(({ kind }) => kind === "summary" || kind === "self-report").map(({ utcMs }) => utcMs);
     const urgent = Number(theirs.some(({ kind }) => RECORD_KINDS[kind].urgent));
-    return spans.map(([fromMs, toMs]) => ({ personId, fromMs, toMs, urgent }));
+    if (times.length === 0) return [{ personId, period: NO_PERIOD, fromMs: null, toMs: null, urgent }];
+    return groups(times, (utcMs) => Math.floor(utcMs / PERIOD_MS)).map(([period, within]) => ({
+      personId,
+      period,
+      fromMs: Math.min(...within),
+      toMs: Math.max(...within),
+      urgent,
+    }));
   });
-  await insertArrivals(transaction, rows);
+  await widenArrivals(transaction, rows);
 }

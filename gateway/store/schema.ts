@@ -86,7 +86,14 @@ export interface Tables {
 
   // All below is worked out from the tables above.
   /** Arrivals that are not yet in the totals and standings. The times are null where no total is touched. */
-  arrivals: { id: Generated<number>; personId: string; fromMs: number | null; toMs: number | null; urgent: Flag };
+  arrivals: {
+    id: Generated<number>;
+    personId: string;
+    period: number;
+    fromMs: number | null;
+    toMs: number | null;
+    urgent: Flag;
+  };
   hours: { personId: string; startMs: number; hour: number; zone: string; modelVersion: string; totals: string };
   days: {
     personId: string;

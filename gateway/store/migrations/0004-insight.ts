@@ -22,8 +22,8 @@ export async function createInsight({ schema }: Kysely<unknown>): Promise<void> 
     ofPerson("arrivals")
       .addColumn("id", "integer", key)
       .$call(columns("bigint", optional, ["fromMs", "toMs"]))
-      .addColumn("urgent", "integer", required),
-    schema.createIndex("arrivalsByPerson").on("arrivals").column("personId"),
+      .$call(columns("integer", required, ["period", "urgent"])),
+    schema.createIndex("arrivalsByPerson").unique().on("arrivals").columns(["personId", "period"]),
     ofPerson("hours")
       .addColumn("startMs", "bigint", required)
       .addColumn("hour", "integer", required)
