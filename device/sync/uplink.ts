@@ -128,6 +128,11 @@ export class Uplink extends EventEmitter<Events> {
 
   /** Resolves once every record has its receipt, however long that takes, or when `signal` ends the wait. */
   async drained(onWaiting: (records: number) => void = () => {}, signal?: AbortSignal): Promise<void> {
+    // A restored gateway may lack what it once receipted, so it gets one chance to say so.
+    if (this.#stage !== "sending" && !this.#outbox.hasWaiting(0) && !signal?.aborted) {
+      const patience = { signal: AbortSignal.timeout(RECEIPT_WAIT_MS.first) };
+      await Promise.race([once(this, "standing", patience), once(this, "down", patience)]).catch(() => {});
+    }
     for (let waiting = this.#outbox.waiting(); waiting > 0 && !signal?.aborted; waiting = this.#outbox.waiting()) {
       onWaiting(waiting);
       await once(this, "receipt", { signal }).catch(() => {});

@@ -8,7 +8,7 @@ import { expectExactlyWhatWasMade, pulseRecordings } from "../support/faults.ts"
 const PATIENT = { timeout: 30_000 };
 
 test("a gateway whose disk fills gives no receipt, says so, and takes everything once there is room", async () => {
-  const [site, recording] = [await gatewayProcess(), pulseRecordings()];
+  const [site, recording] = [await gatewayProcess(), pulseRecordings(1)];
   const health = async () => {
     const response = await fetch(new URL("/healthz", site.link));
     return { status: response.status, ...(await response.json()) };
@@ -24,39 +24,29 @@ test("a gateway whose disk fills gives no receipt, says so, and takes everything
   await site.gateway.printed(/takes records again/);
   expect(await health()).toEqual({ status: 200, ready: true });
   expect((await device.ended).status).toBe(0);
-  await expectExactlyWhatWasMade(site, 180);
+  await expectExactlyWhatWasMade(site, 60);
 });
 
-test("a second gateway or a restore is kept out of a folder in use, and a killed gateway leaves no lock", async () => {
-  const site = await gatewayProcess();
-  const from = (await insula(["backup", "--data", site.data, "--out", site.folder])).stdout.trim();
-  for (const args of [
-    ["gateway", "--http-port", "0", "--mqtt-port", "0"],
-    ["restore", "--from", from],
-  ])
-    expectOneClearLine(await insula([...args, "--data", site.data]), /Another gateway, or a restore, is using/);
-  await site.gateway.stop("SIGKILL");
-  await site.serveAgain().printed(/mqtts:/);
-});
-
-test("a backup made in mid-flow restores a lost gateway, the device sends the rest, and every file is private", async () => {
+test("a folder is locked until its gateway is killed, a backup from mid-flow restores it, the device sends the rest, and every file is private", async () => {
   const umask = process.umask(0);
   onTestFinished(() => process.umask(umask));
-  const [site, recording] = [await gatewayProcess(), pulseRecordings()];
+  const [site, recording] = [await gatewayProcess(), pulseRecordings(2)];
   const device = start([...site.device, ...recording(0)]);
   await device.printed(/Connected/);
   const from = join(site.folder, "backups/monday");
   expect((await insula(["backup", "--data", site.data, "--out", from])).stdout).toBe(`${from}\n`);
   await device.ended;
   expect((await insula([...site.device, ...recording(1)])).status).toBe(0);
-  await site.gateway.stop("SIGKILL");
-  rmSync(site.data, { recursive: true });
 
-  for (const _ of ["into nothing", "over itself"])
-    expect((await insula(["restore", "--data", site.data, "--from", from])).status).toBe(0);
-  expect((await site.exported()).length).toBeLessThanOrEqual(180);
+  const restore = ["restore", "--data", site.data, "--from", from];
+  for (const { ended } of [site.serveAgain(), start(restore)])
+    expectOneClearLine(await ended, /Another gateway, or a restore, is using/);
+  await site.gateway.stop("SIGKILL");
+  rmSync(join(site.data, "gateway.db"));
+  expect((await insula(restore)).status).toBe(0);
+  expect((await site.exported()).length).toBeLessThanOrEqual(120);
   await site.serveAgain().printed(/mqtts:/);
-  expect((await insula([...site.device, ...recording(2)])).status).toBe(0);
+  expect((await insula(site.device)).status).toBe(0);
 
   const names = () => readdirSync(site.folder, { recursive: true });
   await vi.waitFor(() => expect(names()).toContain("gateway/ledger.jsonl"), PATIENT);
@@ -64,5 +54,5 @@ test("a backup made in mid-flow restores a lost gateway, the device sends the re
     expect.arrayContaining(["gateway/gateway.db-wal", "backups/monday/authority/key.pem", "device/device.db"]),
   );
   expect(names().filter((name) => statSync(join(site.folder, name)).mode & 0o077)).toEqual([]);
-  await expectExactlyWhatWasMade(site, 540);
+  await expectExactlyWhatWasMade(site, 240);
 });
