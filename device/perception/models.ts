@@ -14,7 +14,7 @@ export type Runtime = "int8" | "tfjs" | "float";
 const BORROWED = { detector: "borrowed/face-detector.onnx", speechGate: "borrowed/speech-gate.onnx" };
 const CLASSICAL = "classical.bin";
 const OURS = {
-  face: { members: ["face-1"], inputShape: [CROP_SIDE, CROP_SIDE] },
+  face: { members: ["face-2"], inputShape: [CROP_SIDE, CROP_SIDE] },
   voice: { members: ["voice-1", "voice-2"], inputShape: [NETWORK_FRAMES, MEL_BANDS] },
 } as const;
 

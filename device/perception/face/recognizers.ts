@@ -1,4 +1,4 @@
-import { EXPRESSIONS } from "../emotions.ts";
+import { EXPRESSIONS, type Expression } from "../emotions.ts";
 import type { Models } from "../models.ts";
 import { dot, meanVector } from "../vectors.ts";
 import { readByPca, readByRbfn } from "./classical.ts";
@@ -7,8 +7,9 @@ import { mirror } from "./crop.ts";
 export type Recognizer = "network" | "pca" | "pca-eyes" | "pca-lips" | "rbfn";
 
 const PCA_REGIONS = { pca: "face", "pca-eyes": "eyes", "pca-lips": "lips" } as const;
-/** The training pictures hold so little disgust that the networks name it too seldom. */
-const RARE_ODDS = EXPRESSIONS.map((name) => (name === "disgust" ? 2 : 1));
+/** The fewer training pictures show an expression, the more seldom the network names it. */
+const FAVOURED: Partial<Record<Expression, number>> = { sadness: 1.2, anger: 1.2, fear: 1.5, disgust: 3 };
+const RARE_ODDS = EXPRESSIONS.map((name) => FAVOURED[name] ?? 1);
 
 /**
  * Probabilities in the order of `EXPRESSIONS`, from one or more crops of a face. Each network errs differently on each
