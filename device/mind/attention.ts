@@ -44,6 +44,8 @@ const PRICES = {
 const MARKER_NATS_PER_MINUTE = 0.0015;
 /** Only a mouth in view can tell their speech from a television's. */
 const WHOSE_SPEECH_NATS = 0.1;
+/** Someone who comes in stays a while, so all but this share of what they would show can be had a few minutes later. */
+const ARRIVAL_URGENCY = 0.05;
 const LISTENING_MEMORY_MINUTES = 240;
 const TYPICAL_WORTH = { face: 0.7, voice: 0.4 };
 /** Nothing is asked at night, even with no quiet hours set. */
@@ -72,7 +74,8 @@ export function attend(mind: MindState, situation: Situation): { mind: MindState
     arousal: aged(mind.arousal, hours, DEFAULT_SETTINGS),
   };
   const inView = inViewAfter(mind.habits, hours);
-  const { cameraRestMinutes, microphoneRestMinutes, usuallySpeaking, minutes } = mind.habits;
+  const { cameraRestMinutes, microphoneRestMinutes, usuallyInView, usuallySpeaking, hearingSpeech, minutes } =
+    mind.habits;
   // Until it has settled in, it cannot tell what a sensor is worth.
   const settled = minutes >= SETTLING_MINUTES;
   const price = settled ? PRICES[placement] : { camera: 0, framePerSecond: 0, microphone: 0 };
@@ -80,10 +83,11 @@ export function attend(mind: MindState, situation: Situation): { mind: MindState
   let [framesPerSecond, leastG] = [0, 0];
   if (available.camera) {
     const faceNats = sensorNats(now, "face", likeliestScene(mind.context), hour);
-    const speakerNats = mind.habits.hearingSpeech ? WHOSE_SPEECH_NATS : 0;
+    const speakerNats = hearingSpeech ? WHOSE_SPEECH_NATS : 0;
+    const urgency = inView < usuallyInView / 2 ? ARRIVAL_URGENCY : 1;
     for (const rate of FRAME_RATES) {
-      const revealed =
-        inView * (faceNats(TYPICAL_WORTH.face * frameWorth(rate)) + speakerNats) + staleNats(cameraRestMinutes);
+      const seenNats = inView * urgency * faceNats(TYPICAL_WORTH.face * frameWorth(rate));
+      const revealed = seenNats + speakerNats + staleNats(cameraRestMinutes);
       const expected = price.camera + rate * price.framePerSecond - revealed; // G
       if (expected <= leastG) [framesPerSecond, leastG] = [rate, expected];
     }

@@ -13,7 +13,7 @@ import { CONTENDERS } from "./contenders.ts";
 import { decodeFrames, installPeers, timeContender } from "./peers.ts";
 import { benchSite, CLI, cpuMsOf, ENV, insula } from "./site.ts";
 
-const [WARM_UP_S, MEASURED_S] = [120, 300];
+const [WARM_UP_S, MEASURED_S] = [120, 480];
 /** Attention looks at everything for its first half hour, so each device first lives through this much, played quickly. */
 const SETTLING_S = 2400;
 

@@ -13,7 +13,7 @@ appendFileSync(join(folder, `${program}.pids`), `${process.pid}\n`);
 process.stdout.on("error", () => process.exit());
 
 const isCamera = program === "rpicam-vid";
-const pieceS = isCamera ? 1 / Number(option("--framerate")) : 0.125;
+const pieceS = isCamera ? 1 / Number(option("--framerate")) : Number(option("--period-time")) / 1e6;
 const stride = 128 * Math.ceil(Number(option("--width")) / 128);
 const pieceBytes = isCamera ? stride * Number(option("--height")) * 1.5 : 48_000 * pieceS * 8;
 if (isCamera && option("-t") !== "0") setTimeout(process.exit, 5000);

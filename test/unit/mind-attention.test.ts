@@ -38,6 +38,11 @@ describe.each(["room", "worn"])("a %s device", (sensing) => {
     expect(max(gaps(({ used }) => used.listen))).toBeLessThanOrEqual(10);
   });
 
+  test("rests the camera for most of the time that the room is empty", () => {
+    const empty = minutes.slice(30).filter(({ truth }) => !truth.present);
+    expect(mean(empty, ({ used }) => +(used.framesPerSecond > 0))).toBeLessThan(0.35);
+  });
+
   test("watches the mouth while there is speech", () => {
     const spoke = indices(({ minute }) => minute.voice.seconds > 0 && minute.face.usableSeconds > 0);
     expect(min(spoke, (i) => minutes[i + 1].used.framesPerSecond)).toBeGreaterThanOrEqual(1);

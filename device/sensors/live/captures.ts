@@ -3,6 +3,7 @@ import { once } from "node:events";
 import type { Socket } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import { systemCodeOf } from "../../../shared/errors.ts";
+import { bufferSweeper } from "./sweeper.ts";
 
 /**
  * A pin stays high and a stalled capture stays open after we are killed. So a shell holds a pipe from us, and when that
@@ -32,6 +33,7 @@ export class Captures {
   readonly #setLight: SetLight;
   readonly #guard: ChildProcess;
   readonly #running = new Set<ChildProcess>();
+  readonly #sweep = bufferSweeper();
   #lightFile = "";
 
   constructor(setLight: SetLight) {
@@ -52,7 +54,7 @@ export class Captures {
     this.#running.add(child);
     this.#tellGuard();
     let complaints = "";
-    child.stdout.on("data", onData);
+    child.stdout.on("data", onData).on("data", ({ length }) => this.#sweep(length));
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       complaints = (complaints + text).slice(-1000);
       onComplaint?.(text);

@@ -5,7 +5,8 @@ import { type Capture, type Captures, inPieces } from "./captures.ts";
 import type { Driver, Feed } from "./driver.ts";
 import type { MicrophoneSource } from "./sources.ts";
 
-const PIECE_S = 0.1;
+/** In a quiet room, waking for each piece is most of the work. */
+const PIECE_S = 0.25;
 /** All that the usual overlay, googlevoicehat-soundcard, offers. */
 const I2S = { card: "hw:CARD=sndrpigooglevoi", rateHz: 48_000, channels: 2 };
 /** An I2S microphone has no amplifier, and hears talk across a room at about -60 dBFS. This adds 24 dB. */
@@ -58,7 +59,7 @@ export function i2sConverter(): (interleaved: Int32Array) => Sound {
   return (interleaved) => {
     const frames = interleaved.length / 2;
     for (const channel of [0, 1]) {
-      powers[channel] *= 0.98;
+      powers[channel] *= 0.95;
       for (let i = channel; i + 8 < interleaved.length; i += 64)
         powers[channel] += (interleaved[i + 8] - interleaved[i]) ** 2;
     }
@@ -89,9 +90,10 @@ function arecord(
   channels: number,
   feed: Feed<Sound>,
 ): Omit<Capture, "onData"> {
+  const pace = ["--period-time", `${1e6 * PIECE_S}`, "--buffer-time", `${4e6 * PIECE_S}`];
   return {
     program: "arecord",
-    options: ["-q", "-D", name, "-t", "raw", "-f", format, "-r", `${rateHz}`, "-c", `${channels}`],
+    options: ["-q", "-D", name, "-t", "raw", "-f", format, "-r", `${rateHz}`, "-c", `${channels}`, ...pace],
     // This line is the only sign that sound was lost.
     onComplaint: (text) => text.includes("overrun") && feed.loss(),
   };

@@ -62,7 +62,7 @@ export const MICROPHONE_HABITS: Habits<Sound, Sound> = {
   // Some microphones give exact zeros between sentences.
   frozenS: 20,
   frozenProblem: "it gives one value: it is muted, miswired or not permitted",
-  maxQueued: 100,
+  maxQueued: 40,
   bridgesLoss: false,
 };
 
