@@ -42,7 +42,7 @@ export class Live {
     this.#device = device;
     this.#options = options;
     const presses = {
-      pause: () => device.setPaused(!device.paused),
+      pause: (isSure: boolean) => device.setPaused(!isSure || !device.paused),
       checkIn: (button: number) => hasConsent(device.standing) && this.#buttons.press(button),
     };
     this.#rig = new Rig(settings, presses, clock, drivers);

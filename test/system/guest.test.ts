@@ -19,7 +19,21 @@ const reading = pulseDriver({ kind: "max30102" }, { i2cBus: 1 })(feed, new Abort
 console.log(JSON.stringify({ problem: await reading.catch((error) => error.message), values }));
 `;
 
+const PRESS_WHILE_BUSY = `
+import { openControls } from "/opt/insula/dist/device/sensors/live/controls.js";
+import { writeFileSync } from "node:fs";
+const flip = () => writeFileSync("/sys/module/fake_pi/parameters/flip", "17");
+const controls = openControls({ pause: 17 }, { pause: (isSure) => console.log(isSure) });
+setTimeout(() => {
+  flip();
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);
+  flip();
+  setTimeout(controls.close, 1500);
+}, 200);
+`;
+
 const SCRIPT = `
+tell busyPressIsSure "$(node /mnt/press-while-busy.mjs)"
 tell max30102 "$(node /mnt/read-max30102.mjs)"
 cp -r /mnt/device /tmp/device
 run() { node /opt/insula/dist/cli.js device --data /tmp/device --settings /mnt/settings.toml --always-on >> /tmp/said 2>&1 & }
@@ -29,8 +43,9 @@ run
 await cameraWorks said "camera: working"
 await microphoneWorks said "microphone: working"
 await lightIsOn is_high 27
-press 17
+flip 17
 await pauseCloses closed
+flip 17
 await pausePutsTheLightOut is_low 27
 await pauseLightIsOn is_high 22
 flip 5; flip 5
@@ -43,8 +58,9 @@ cat /tmp/said; : > /tmp/said
 run
 await pauseOutlastsARestart said "camera: paused"
 await stillClosed closed
-press 17
+flip 17
 await resumeOpens capturing
+flip 17
 await lightIsOnAgain is_high 27
 kill -9 $!
 await crashPutsTheLightOut is_low 27
@@ -59,16 +75,17 @@ test("under a real kernel: onoff at base 512, I2C, V4L2 and ALSA, with a pause, 
   const settings = FIRST_SETTINGS.replace('"pi"', '"usb"').replace('"i2s"', '"plughw:Loopback,1"');
   tempFile("settings.toml", settings, folder);
   tempFile("read-max30102.mjs", READ_MAX30102, folder);
+  tempFile("press-while-busy.mjs", PRESS_WHILE_BUSY, folder);
 
   const noise = "aplay -q -D plughw:Loopback,0 -f S16_LE -r 16000 /dev/urandom &";
   const { told, log } = await runInGuest(folder, `${noise}\n${SCRIPT}`);
-  const { max30102, stopStatus, ...steps } = told;
+  const { max30102, stopStatus, busyPressIsSure, ...steps } = told;
   expect(Object.keys(steps), log).toEqual([...SCRIPT.matchAll(/^await (\w+)/gm)].map(([, step]) => step));
   expect(
     Object.keys(steps).filter((step) => steps[step] !== "yes"),
     log,
   ).toEqual([]);
-  expect(stopStatus).toBe("0");
+  expect({ stopStatus, busyPressIsSure }).toEqual({ stopStatus: "0", busyPressIsSure: "false" });
 
   const { problem, values } = JSON.parse(max30102);
   expect(problem).toMatch(/0x57 on \/dev\/i2c-1 does not answer/);

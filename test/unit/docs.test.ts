@@ -7,7 +7,12 @@ const pagesIn = (folder) => readdirSync(folder).flatMap((name) => (name.endsWith
 const PAGES = [".", "docs", "device/models"].flatMap(pagesIn);
 const read = (path) => readFileSync(path, "utf8");
 const anchorsOf = (path) =>
-  [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+  [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
 
 test("every link in the manual leads to a file and a heading that exist", () => {
   const links = PAGES.flatMap((page) =>
@@ -18,11 +23,15 @@ test("every link in the manual leads to a file and a heading that exist", () => 
     })),
   );
   expect(links.length).toBeGreaterThan(50);
-  expect(links.filter(({ path, anchor }) => !existsSync(path) || (anchor && !anchorsOf(path).includes(anchor)))).toEqual([]);
+  expect(
+    links.filter(({ path, anchor }) => !existsSync(path) || (anchor && !anchorsOf(path).includes(anchor))),
+  ).toEqual([]);
 });
 
 test("every source file that the manual names by its path exists", () => {
-  const named = PAGES.flatMap((page) => read(page).match(/\b(?:device|gateway|provisioning|test)\/[\w/.-]+\.(?:tsx?|sh)\b/g) ?? []);
+  const named = PAGES.flatMap(
+    (page) => read(page).match(/\b(?:device|gateway|provisioning|test)\/[\w/.-]+\.(?:tsx?|sh)\b/g) ?? [],
+  );
   expect(named.length).toBeGreaterThan(10);
   expect(named.filter((path) => !existsSync(path))).toEqual([]);
 });
@@ -33,7 +42,11 @@ test("the page of commands names every command and option", async () => {
     const exported = await import(`../../provisioning/cli/${name.replace(".ts", "")}.ts`);
     for (const [, add] of Object.entries(exported).filter(([key]) => key.startsWith("add"))) add(program, {});
   }
-  const wordsOf = (command) => [command.name(), ...command.options.map(({ long }) => long), ...command.commands.flatMap(wordsOf)];
+  const wordsOf = (command) => [
+    command.name(),
+    ...command.options.map(({ long }) => long),
+    ...command.commands.flatMap(wordsOf),
+  ];
   const sections = read("docs/commands.md").split(/^## /m);
   const missing = program.commands.flatMap((command) => {
     const section = sections.find((text) => text.split("\n")[0].split(/[ ,]+/).includes(command.name())) ?? "";

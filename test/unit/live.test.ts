@@ -6,6 +6,7 @@ import { perceiveStrap } from "../../device/perception/pulse/strap.ts";
 import { rootMeanSquare } from "../../device/perception/voice/prosody.ts";
 import { attended } from "../../device/sensors/attended.ts";
 import { i2sConverter } from "../../device/sensors/live/microphone.ts";
+import { watchStalls } from "../../device/sensors/live/stalls.ts";
 import { readHeartRateMeasurement } from "../../device/sensors/live/strap.ts";
 import { FIRST_SETTINGS } from "../../provisioning/units.ts";
 import { DEFAULT_CARE_PLAN } from "../../shared/care-plan.ts";
@@ -143,4 +144,17 @@ test.each([
   const sample = (i) => (i % 2) * (2 ** 26 + 2 ** 24 * Math.sin((2 * Math.PI * hz * (i >> 1)) / 48_000));
   const [, sound] = [0, 9600].map((from) => convert(Int32Array.from({ length: 9600 }, (_, i) => sample(from + i))));
   expect(rootMeanSquare(sound) / (0.125 / Math.SQRT2)).toBeCloseTo(gain, 1);
+});
+
+test("a busy stretch is a stall for a moment after it, and waiting is none", async () => {
+  const wait = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+  const stalls = watchStalls(200);
+  await wait(250);
+  expect(stalls.isRecent()).toBe(false);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 250);
+  await wait(20);
+  expect(stalls.isRecent()).toBe(true);
+  await wait(450);
+  expect(stalls.isRecent()).toBe(false);
+  stalls.stop();
 });

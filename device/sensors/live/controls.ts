@@ -3,11 +3,13 @@ import { join } from "node:path";
 import type { Gpio } from "onoff";
 import { messageOf } from "../../../shared/errors.ts";
 import { requireOptional } from "./optional.ts";
+import { watchStalls } from "./stalls.ts";
 
 const SYSFS = "/sys/class/gpio";
 /** The header's chip on a Pi 5, a Pi 4, and a Zero 2 W. */
 const HEADER_CHIPS = ["pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835"];
 const DEBOUNCE_MS = 20;
+const SHORTEST_PRESS_MS = 50;
 
 /** BCM numbers, as on a pinout. */
 export interface Pins {
@@ -22,7 +24,8 @@ const LIGHTS = ["light", "pauseLight", "askLight"] as const;
 export type LightName = (typeof LIGHTS)[number];
 
 export interface Presses {
-  pause(): void;
+  /** Not sure when the line stirred while we were too busy to look: that may pause, but never resume. */
+  pause(isSure: boolean): void;
   /** Counted from the lowest mood's button. */
   checkIn(button: number): void;
 }
@@ -39,8 +42,12 @@ export interface Controls {
 
 /** Throws if any pin cannot be had. Buttons join their pin to ground, against a pull-up that config.txt sets. */
 export function openControls(pins: Pins, presses: Presses): Controls {
+  const base = headerBase();
+  const { Gpio } = requireOptional<typeof import("onoff")>("onoff");
   const opened: Gpio[] = [];
+  const stalls = watchStalls(SHORTEST_PRESS_MS);
   const close = () => {
+    stalls.stop();
     for (const gpio of opened.splice(0)) {
       if (gpio.direction() === "out") gpio.writeSync(0);
       gpio.unexport();
@@ -48,8 +55,6 @@ export function openControls(pins: Pins, presses: Presses): Controls {
   };
   const lights = new Map<LightName, Gpio>();
   const buttons = new Map<number, Gpio>();
-  const base = headerBase();
-  const { Gpio } = requireOptional<typeof import("onoff")>("onoff");
   const open = (pin: number, ...how: ["low"] | ["in", "both", object]) => {
     try {
       opened.push(new Gpio(base + pin, how[0], how[1], how[2]));
@@ -59,13 +64,13 @@ export function openControls(pins: Pins, presses: Presses): Controls {
       throw new Error(`GPIO ${pin} cannot be used (${messageOf(error)})`);
     }
   };
-  const addButton = (pin: number, onPress: () => void) => {
+  const addButton = (pin: number, onPress: (isSure: boolean) => void) => {
     const gpio = open(pin, "in", "both", { activeLow: true, debounceTimeout: DEBOUNCE_MS });
     let wasDown = gpio.readSync();
-    // A glitch shorter than the debounce still calls back, with the level unchanged.
+    // The level is unchanged after a glitch, but also after a whole press that fell within a stall.
     gpio.watch((error, isDown) => {
       if (error) return;
-      if (isDown && !wasDown) onPress();
+      if (!wasDown && (isDown || stalls.isRecent())) onPress(Boolean(isDown));
       wasDown = isDown;
     });
     buttons.set(pin, gpio);
@@ -76,7 +81,8 @@ export function openControls(pins: Pins, presses: Presses): Controls {
     if (pin !== undefined) lights.set(name, open(pin, "low"));
   }
   if (pins.pause !== undefined) addButton(pins.pause, presses.pause);
-  for (const [button, pin] of pins.checkIn?.entries() ?? []) addButton(pin, () => presses.checkIn(button));
+  for (const [button, pin] of pins.checkIn?.entries() ?? [])
+    addButton(pin, (isSure) => isSure && presses.checkIn(button));
   return {
     set: (name, on) => lights.get(name)?.writeSync(on ? 1 : 0),
     sensingLightFile: pins.light === undefined ? undefined : join(SYSFS, `gpio${base + pins.light}`, "value"),
