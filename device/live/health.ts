@@ -22,7 +22,7 @@ export interface HealthOptions {
 /** Returns a function to call often. It logs each change in a sensor's state, and reports to the gateway. */
 export function healthReporter(device: Device, rig: Rig, { dataDir, placement, clock, log }: HealthOptions) {
   const said: Record<string, string> = {};
-  let reported = { states: "", atMs: clock.monotonicMs(), shed: 0 };
+  let reported = { states: "", atMs: clock.monotonicMs(), shed: 0, paused: device.paused };
   let changeWaitMs = CHANGE_EVERY_MS.first;
 
   return async function report(): Promise<void> {
@@ -37,14 +37,16 @@ export function healthReporter(device: Device, rig: Rig, { dataDir, placement, c
     }
     const [states, nowMs] = [JSON.stringify(said), clock.monotonicMs()];
     const sinceMs = nowMs - reported.atMs;
-    if (sinceMs < (states === reported.states ? REPORT_EVERY_MS : changeWaitMs)) return;
+    // The person's own pause is no flapping sensor.
+    const waitMs = device.paused === reported.paused ? changeWaitMs : CHANGE_EVERY_MS.first;
+    if (sinceMs < (states === reported.states ? REPORT_EVERY_MS : waitMs)) return;
     changeWaitMs =
       sinceMs > 2 * CHANGE_EVERY_MS.longest
         ? CHANGE_EVERY_MS.first
         : Math.min(2 * changeWaitMs, CHANGE_EVERY_MS.longest);
     const shedFrames = rig.watches.camera.shed - reported.shed;
     const isRoutine = states === reported.states;
-    reported = { states, atMs: nowMs, shed: rig.watches.camera.shed };
+    reported = { states, atMs: nowMs, shed: rig.watches.camera.shed, paused: device.paused };
     try {
       const health: Health = {
         softwareVersion: createRequire(import.meta.url)("#package").version,
