@@ -22,3 +22,10 @@ test.each([
   expect(importsOf(folder).length).toBeGreaterThan(5);
   expect(importsOf(folder).filter((target) => forbidden.test(target))).toEqual([]);
 });
+
+test("the build needs no optional package, which npm leaves out where it cannot compile", () => {
+  const { optionalDependencies, devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  const untyped = Object.keys(optionalDependencies).filter((name) => !devDependencies[`@types/${name}`]);
+  expect(untyped).toContain("onoff");
+  expect(["device", "provisioning"].flatMap(importsOf).filter((target) => untyped.includes(target))).toEqual([]);
+});

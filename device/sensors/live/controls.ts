@@ -1,6 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Gpio } from "onoff";
 import { messageOf } from "../../../shared/errors.ts";
 import { requireOptional } from "./optional.ts";
 import { watchStalls } from "./stalls.ts";
@@ -10,6 +9,16 @@ const SYSFS = "/sys/class/gpio";
 const HEADER_CHIPS = ["pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835"];
 const DEBOUNCE_MS = 20;
 const SHORTEST_PRESS_MS = 50;
+
+/** What we use of onoff. Its own types would fail the build wherever npm has left it out. */
+interface Gpio {
+  direction(): "in" | "out";
+  readSync(): 0 | 1;
+  writeSync(level: 0 | 1): void;
+  watch(onChange: (error: Error | null, level: 0 | 1) => void): void;
+  unexport(): void;
+}
+type Onoff = { Gpio: new (line: number, direction: "in" | "low", edge?: "both", options?: object) => Gpio };
 
 /** BCM numbers, as on a pinout. */
 export interface Pins {
@@ -43,7 +52,7 @@ export interface Controls {
 /** Throws if any pin cannot be had. Buttons join their pin to ground, against a pull-up that config.txt sets. */
 export function openControls(pins: Pins, presses: Presses): Controls {
   const base = headerBase();
-  const { Gpio } = requireOptional<typeof import("onoff")>("onoff");
+  const { Gpio } = requireOptional<Onoff>("onoff");
   const opened: Gpio[] = [];
   const stalls = watchStalls(SHORTEST_PRESS_MS);
   const close = () => {
