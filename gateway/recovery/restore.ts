@@ -4,12 +4,12 @@ import { sql } from "kysely";
 import { InsulaError, reasonOf } from "../../shared/errors.ts";
 import type { Log } from "../../shared/terminal.ts";
 import { copyStore } from "../store/copy.ts";
-import { saveDatabase, savedDatabase } from "../store/database-url.ts";
+import { nameOfDatabase, saveDatabase, savedDatabase } from "../store/database-url.ts";
 import { openPostgres, openSqlite, populationOf, type Store, sqlitePath } from "../store/store.ts";
 import { snapshot } from "./backup.ts";
 import { copyPrivately, flush, giveToOwnerOf, stampOf } from "./files.ts";
 import { lockFolder } from "./lock.ts";
-import { BACKED_UP, type Backup, checkFiles, STORE_FILE } from "./manifest.ts";
+import { BACKED_UP, type Backup, checkFiles, manifestPath, STORE_FILE } from "./manifest.ts";
 import { type Update, update } from "./update.ts";
 
 const DRAFT = "restoring-";
@@ -29,11 +29,16 @@ export interface RestoreOptions {
 /** All is made ready beside the present data, which is then set aside and never deleted. */
 export async function restore(backup: Backup, options: RestoreOptions): Promise<Update & { asideIn?: string }> {
   const { dataDir, database = savedDatabase(dataDir), nowMs } = options;
+  if (existsSync(manifestPath(dataDir)))
+    throw new InsulaError("bad-setting", `${dataDir} is itself a backup`, "Give --data the gateway's folder");
   const unlock = lockFolder(dataDir);
   let postgres: Store | undefined;
   try {
     removeDrafts(dataDir);
-    if (database !== undefined) postgres = await openAlone(database);
+    if (database !== undefined) {
+      postgres = await openAlone(database);
+      await refuseIfAnothers(postgres, database, dataDir);
+    }
     const draft = mkdtempSync(join(dataDir, DRAFT));
     for (const name of BACKED_UP) await copyPrivately(join(backup.folder, name), join(draft, name));
     await checkFiles(backup, draft);
@@ -97,6 +102,17 @@ async function openAlone(url: string): Promise<Store> {
   if (rows.length === 0) return store;
   await store.destroy();
   throw new InsulaError("store-conflict", "A gateway is using that database", "Stop every one of them first");
+}
+
+/** A trial restore, in a shell where INSULA_DATABASE happens to be set, must not replace the real store. */
+async function refuseIfAnothers(postgres: Store, url: string, dataDir: string): Promise<void> {
+  const saved = savedDatabase(dataDir);
+  if ((saved !== undefined && nameOfDatabase(saved) === nameOfDatabase(url)) || !(await populationOf(postgres))) return;
+  throw new InsulaError(
+    "store-conflict",
+    `${nameOfDatabase(url)} holds a store, and ${dataDir} is not its folder`,
+    "Give an empty database; or, if only the folder was lost, copy the backup's authority folder into it",
+  );
 }
 
 function replaceAll(postgres: Store, restored: Store): Promise<unknown> {

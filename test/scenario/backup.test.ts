@@ -7,6 +7,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { runAdopt, runBackup, runRestore } from "../../gateway/recovery/commands.ts";
 import { keepLedgers } from "../../gateway/recovery/ledger.ts";
 import { addAccount, listAccounts, removeAccount } from "../../gateway/store/accounts.ts";
+import { savedDatabase } from "../../gateway/store/database-url.ts";
 import { listDevices, revokeDevice } from "../../gateway/store/devices.ts";
 import { addEntry, entriesOf } from "../../gateway/store/entries.ts";
 import { erasePerson, finishErasures } from "../../gateway/store/erase.ts";
@@ -173,7 +174,15 @@ test("a damaged, unfinished or newer backup is refused, and nothing is changed",
   await expect(backUp(running, whole)).rejects.toThrow(/is a backup already/);
   await expect(run(runRestore, { from: join(whole, ".."), check: true })).rejects.toThrow(`the newest is ${whole}`);
   expect((await run(runRestore, { from: whole, check: true })).stdout).toMatch(/is whole/);
+  if (engine.postgres)
+    await expect(run(runRestore, { from: whole, data: running.dataDir })).rejects.toThrow(/A gateway is using/);
   await shutDown(running);
+
+  await expect(run(runRestore, { from: whole, data: whole })).rejects.toThrow(/is itself a backup/);
+  if (engine.postgres) {
+    const database = savedDatabase(running.dataDir);
+    await expect(run(runRestore, { from: whole, data: tempFolder(), database })).rejects.toThrow(/is not its folder/);
+  }
 
   const edit = (change) => (path) => writeFileSync(path, change(readFileSync(path)));
   const before = readdirSync(running.dataDir);
