@@ -28,10 +28,16 @@ export function lowPass(values: Float32Array | Float64Array, cornerHz: number, r
 }
 
 /** A high-pass and a low-pass, forwards and backwards, so that nothing is delayed. One loop runs both, which halves the time. */
-export function bandPass(signal: Float64Array, lowHz: number, highHz: number, rateHz: number): Float64Array {
-  const high = coefficients("highpass", lowHz, rateHz);
-  const low = coefficients("lowpass", highHz, rateHz);
-  const band = signal.slice();
+export function bandPass(
+  signal: Float64Array,
+  lowHz: number,
+  highHz: number,
+  rateHz: number,
+  band: Float64Array = new Float64Array(signal.length),
+): Float64Array {
+  const { b0: highB0, a1: highA1, a2: highA2 } = coefficients("highpass", lowHz, rateHz);
+  const { b0, b1, a1, a2 } = coefficients("lowpass", highHz, rateHz);
+  band.set(signal);
   for (let pass = 0; pass < 2; pass++) {
     let x1 = band[0];
     let x2 = x1;
@@ -41,8 +47,8 @@ export function bandPass(signal: Float64Array, lowHz: number, highHz: number, ra
     let z2 = 0;
     for (let i = 0; i < band.length; i++) {
       const x = band[i];
-      const y = high.b0 * (x - x1 - (x1 - x2)) - high.a2 * y2 - high.a1 * y1;
-      const z = low.b0 * (y + y2) + low.b1 * y1 - low.a2 * z2 - low.a1 * z1;
+      const y = highB0 * (x - x1 - (x1 - x2)) - highA2 * y2 - highA1 * y1;
+      const z = b0 * (y + y2) + b1 * y1 - a2 * z2 - a1 * z1;
       x2 = x1;
       x1 = x;
       y2 = y1;

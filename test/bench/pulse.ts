@@ -5,15 +5,29 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { min, range } from "d3-array";
-import { perceivePulse } from "../../dist/device/perception/pulse/perceive.js";
-import { variabilityOf } from "../../dist/device/perception/pulse/variability.js";
-import { readPulseFile } from "../../dist/device/sensors/pulse-file.js";
 import { PEERS_FOLDER } from "./contenders.ts";
 import { CLI } from "./site.ts";
 
 const RATE_HZ = 125;
 /** The best round counts, so that neither pays for warming up. */
 const ROUNDS = 40;
+const DEVICE = new URL("../../dist/device", import.meta.url);
+/** In a plain Node, as the product runs: the TypeScript loader of this script slows it by a quarter. */
+const INSULA = `
+import { perceivePulse } from "${DEVICE}/perception/pulse/perceive.js";
+import { variabilityOf } from "${DEVICE}/perception/pulse/variability.js";
+import { readPulseFile } from "${DEVICE}/sensors/pulse-file.js";
+const [samples, rounds] = [[], []];
+for await (const chunk of readPulseFile(process.argv[1], ${RATE_HZ})) samples.push(chunk);
+while (rounds.length < ${ROUNDS}) {
+  const [before, windows] = [process.cpuUsage(), []];
+  for await (const window of perceivePulse(samples)) windows.push(window);
+  for (let at = 0; at < windows.length; at += 6) variabilityOf(windows.slice(at, at + 6));
+  const { user, system } = process.cpuUsage(before);
+  rounds.push((user + system) / 1000);
+}
+console.log(String(Math.min(...rounds)));
+`;
 /** Its leanest way to beats, rate and RMSSD; and ppg_process, which also judges quality, as we do. */
 const NEUROKIT = `
 import sys, time, numpy as np, neurokit2 as nk
@@ -33,31 +47,21 @@ const conda = join(PEERS_FOLDER, "neurokit");
 if (!existsSync(conda))
   execFileSync("micromamba", ["create", "-y", "-q", "-p", conda, "-c", "conda-forge", "neurokit2=0.2.13"]);
 const records = join(process.argv[2], "pulse/reference/bidmc");
-const values = readdirSync(records)
+const lines = readdirSync(records)
   .filter((name) => name.endsWith(".ppg.csv.gz"))
   .slice(-9)
   .flatMap((name) =>
     String(gunzipSync(readFileSync(join(records, name))))
       .trim()
       .split("\n")
-      .slice(1)
-      .map(Number),
+      .slice(1),
   )
   .slice(0, 3600 * RATE_HZ);
 const folder = mkdtempSync(join(tmpdir(), "insula-bench-"));
 const path = join(folder, "hour.txt");
-writeFileSync(path, values.join("\n"));
+writeFileSync(path, lines.join("\n"));
 
-const samples = [];
-for await (const chunk of readPulseFile(path, RATE_HZ)) samples.push(chunk);
-const ours = [];
-for (const _ of range(ROUNDS)) {
-  const [before, windows] = [process.cpuUsage(), []];
-  for await (const window of perceivePulse(samples)) windows.push(window);
-  for (const at of range(0, windows.length, 6)) variabilityOf(windows.slice(at, at + 6));
-  const { user, system } = process.cpuUsage(before);
-  ours.push((user + system) / 1000);
-}
+const ours = Number(execFileSync(process.execPath, ["--input-type=module", "-e", INSULA, path]));
 const env = { ...process.env, OMP_NUM_THREADS: "1", OPENBLAS_NUM_THREADS: "1", PYTHONWARNINGS: "ignore" };
 const python = [join(conda, "bin/python"), "-c", NEUROKIT, path];
 const [lean, whole] = String(execFileSync(python[0], python.slice(1), { env }))
@@ -81,6 +85,6 @@ const compare = (name, ourMs, theirMs) =>
   console.log(
     `${name}: ${ourMs.toFixed(0)} against ${theirMs.toFixed(0)} CPU ms, ${(theirMs / ourMs).toFixed(1)} times less`,
   );
-compare("In memory, against ppg_process", min(ours), whole);
-compare("In memory, against its leanest calls, with no quality", min(ours), lean);
+compare("In memory, against ppg_process", ours, whole);
+compare("In memory, against its leanest calls, with no quality", ours, lean);
 compare("insula analyze on the file, against a script of those calls", ourCommand, theirScript);

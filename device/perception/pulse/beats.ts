@@ -32,11 +32,19 @@ export interface Beat {
   likeness: number;
 }
 
+const buffers: Record<string, Float64Array> = {};
+
+/** Making typed arrays costs more than filling them. Each is good until its name is next asked for. */
+function reused(name: string, length: number): Float64Array {
+  if (!(buffers[name]?.length >= length)) buffers[name] = new Float64Array(length);
+  return buffers[name].subarray(0, length);
+}
+
 /** The beats in some seconds of unbroken signal at `GRID_HZ`, either way up. */
 export function findBeats(signal: Float64Array): Beat[] {
   if (isMostlyStill(signal)) return [];
-  const slope = slopeOf(bandPass(signal, LOWEST_HZ, HIGHEST_HZ, GRID_HZ));
-  const wave = bandPass(signal, LOWEST_HZ, TIMING_HZ, GRID_HZ);
+  const slope = slopeOf(bandPass(signal, LOWEST_HZ, HIGHEST_HZ, GRID_HZ, reused("slope", signal.length)));
+  const wave = bandPass(signal, LOWEST_HZ, TIMING_HZ, GRID_HZ, reused("wave", signal.length));
   if (isUpsideDown(slope)) for (const values of [slope, wave]) for (let i = 0; i < values.length; i++) values[i] *= -1;
   const peaks = localPeaks(slope);
   const shortest = checkedPeriod(slope, peaks, typicalPeriod(slope));
@@ -54,9 +62,10 @@ export function findBeats(signal: Float64Array): Beat[] {
 
 /** A dead sensor that flickers by a count makes steps, and every step looks like every other. */
 function isMostlyStill(signal: Float64Array): boolean {
-  let still = 0;
-  for (let i = 1; i < signal.length; i++) if (signal[i] === signal[i - 1]) still++;
-  return still > 0.7 * signal.length;
+  let moves = 0;
+  const enough = 0.3 * signal.length - 1;
+  for (let i = 1; i < signal.length && moves < enough; i++) if (signal[i] !== signal[i - 1]) moves++;
+  return moves < enough;
 }
 
 /** In place. */
@@ -75,14 +84,14 @@ function slopeOf(wave: Float64Array): Float64Array {
 /** Blood arrives faster than it drains, so a wave spends most of its time falling. */
 function isUpsideDown(slope: Float64Array): boolean {
   let rising = 0;
-  for (let i = 0; i < slope.length; i++) rising += Number(slope[i] > 0) - Number(slope[i] < 0);
-  return rising > 0;
+  for (let i = 0; i < slope.length; i++) if (slope[i] > 0) rising++;
+  return 2 * rising > slope.length - 2;
 }
 
 /** By autocorrelation of the upstrokes, flattened so that one jolt cannot outweigh the beats. */
 function typicalPeriod(slope: Float64Array): number | undefined {
   const step = 4;
-  const rises = new Float64Array(slope.length / step);
+  const rises = reused("rises", Math.floor(slope.length / step));
   let total = 0;
   for (let i = 0; i < rises.length; i++) {
     const rise = slope[i * step] + slope[i * step + step / 2];
@@ -95,7 +104,7 @@ function typicalPeriod(slope: Float64Array): number | undefined {
   // Beats vary in length, so blur them until neighbours overlap.
   lowPass(rises, 3, GRID_HZ / step);
 
-  const scores = new Float64Array(LONGEST_BEAT / step + 2);
+  const scores = reused("scores", Math.floor(LONGEST_BEAT / step) + 2);
   for (let lag = Math.floor(SHORTEST_BEAT / step); lag < scores.length; lag++) {
     // They are smooth by now, so every second one is enough.
     scores[lag] = overlap(rises, lag, rises, rises.length - lag, 2);
@@ -174,9 +183,9 @@ function measureBeat(wave: Float64Array, steepest: number, likeness: number): Be
 }
 
 function likenessToMean(slope: Float64Array, upstrokes: number[], period: number): number[] {
-  const padded = new Float64Array(slope.length + period);
+  const padded = reused("padded", slope.length + period).fill(0);
   padded.set(slope, Math.round(0.3 * period));
-  const total = new Float64Array(period);
+  const total = reused("total", period).fill(0);
   const scales = upstrokes.map((at) => {
     let energy = 0;
     for (let i = at; i < at + period; i++) energy += padded[i] * padded[i];

@@ -1,4 +1,4 @@
-import { deviation, mean } from "d3-array";
+import { deviation, mean, merge } from "d3-array";
 import { type Beat, GRID_HZ } from "./beats.ts";
 import { medianOf } from "./quantile.ts";
 
@@ -44,7 +44,7 @@ export function changeOver(a: Beat, b: Beat, c: Beat): IntervalChange {
  * to vary. That jitter is estimated from the shapes, and its variance is taken off.
  */
 export function variabilityOf(windows: { changes: IntervalChange[] }[]): Variability {
-  const all = windows.flatMap(({ changes }) => changes);
+  const all = merge<IntervalChange>(windows.map(({ changes }) => changes));
   const clean = all.filter(({ clean }) => clean);
   const rootMeanSquareMs = (changes: IntervalChange[]) =>
     Math.sqrt(mean(changes, ({ changeMs }) => changeMs ** 2) ?? 0);

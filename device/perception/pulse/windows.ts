@@ -120,10 +120,17 @@ function longestUnbroken(timesS: Float64Array): [first: number, last: number] {
 function resample(timesS: Float64Array, values: Float64Array, first: number, last: number): Float64Array {
   const startS = timesS[first];
   const signal = new Float64Array((timesS[last] - startS) * GRID_HZ);
-  for (let i = 0, at = first; i < signal.length; i++) {
+  let at = first;
+  let fromS = startS;
+  let untilS = timesS[at + 1];
+  for (let i = 0; i < signal.length; i++) {
     const timeS = startS + i * (1 / GRID_HZ);
-    while (timesS[at + 1] <= timeS) at++;
-    signal[i] = values[at] + ((values[at + 1] - values[at]) * (timeS - timesS[at])) / (timesS[at + 1] - timesS[at]);
+    while (untilS <= timeS) {
+      fromS = untilS;
+      untilS = timesS[++at + 1];
+    }
+    const value = values[at];
+    signal[i] = value + ((values[at + 1] - value) * (timeS - fromS)) / (untilS - fromS);
   }
   return signal;
 }
