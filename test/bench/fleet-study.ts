@@ -67,7 +67,7 @@ export async function addPeople(site, count, { endMs, records }, gatewayUrl) {
   const bundles = [];
   for (const n of range(count)) bundles.push(await site.enrol(`p${n}`, gatewayUrl));
   await deliver(store, bundles[0], records, options);
-  await bringUpToDate(store, "p0", endMs);
+  await bringUpToDate(store, "p0", Date.now());
   for (const { name, columns } of await store.introspection.getTables()) {
     if (name !== "days" && name !== "hours") continue;
     const values = columns.map((column) =>
@@ -80,7 +80,7 @@ export async function addPeople(site, count, { endMs, records }, gatewayUrl) {
   const own = records.filter(({ kind, utcMs }) => kind === "questionnaire" || utcMs >= endMs - HOUR_MS);
   for (const bundle of bundles.slice(1)) await deliver(store, bundle, own, options);
   if (isPostgres(store)) await sql`analyze`.execute(store);
-  for (const n of range(1, count)) await bringUpToDate(store, `p${n}`, endMs);
+  for (const n of range(1, count)) await bringUpToDate(store, `p${n}`, Date.now());
   if (isPostgres(store)) await sql`vacuum analyze`.execute(store);
   return bundles;
 }
