@@ -20,7 +20,7 @@ test("from a git URL, in an empty folder, the commands and the library's example
 test.each([22, 24])("the README's test command passes on Node %i", (major) => {
   const [node, clone] = [join(tempFolder(), "node"), freshClone()];
   run(clone, "micromamba", "create", "-y", "-q", "-p", node, "-c", "conda-forge", `nodejs=${major}`);
-  // Addons are compiled against that Node's own headers.
+  // SQLite is compiled against that Node's own headers. They lack libuv's, so the optional addons are left out.
   const withNode = ["env", `PATH=${node}/bin:${process.env.PATH}`, `npm_config_nodedir=${node}`, "NO_COLOR=1"];
   expect(run(clone, ...withNode, "node", "--version")).toMatch(`v${major}.`);
   expect(run(clone, ...withNode, "sh", "-c", "npm ci && npm test")).toMatch(/Tests +\d+ passed/);
