@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { range } from "d3-array";
 import { expect, test } from "vitest";
 import { Models } from "../../device/perception/models.ts";
-import { openSession, Tensor } from "../../device/perception/runtime.ts";
+import { openSession, ort } from "../../device/perception/runtime.ts";
 import { SpeechGate } from "../../device/perception/voice/gate.ts";
 import { rootMeanSquare } from "../../device/perception/voice/prosody.ts";
 import { findUtterances } from "../../device/perception/voice/utterances.ts";
@@ -28,6 +28,7 @@ test("the flattened network answers as Silero's own file does, through speech an
   const original = await openSession(readFileSync("node_modules/@ricky0123/vad-web/dist/silero_vad_v6.onnx"));
   const [ours, random] = [await new Models().session("speechGate"), seededRandom(2)];
   const sound = Float32Array.of(...babble(2, 120, random), ...range(16_000).map(() => random.normal(0, 0.02)));
+  const { Tensor } = ort();
   const sr = new Tensor(BigInt64Array.of(16_000n), []);
   let [stateN, nextState] = [
     new Tensor(new Float32Array(256), [2, 1, 128]),
