@@ -7,9 +7,20 @@ import { mirror } from "./crop.ts";
 export type Recognizer = "network" | "pca" | "pca-eyes" | "pca-lips" | "rbfn";
 
 const PCA_REGIONS = { pca: "face", "pca-eyes": "eyes", "pca-lips": "lips" } as const;
-/** The fewer training pictures show an expression, the more seldom the network names it. */
-const FAVOURED: Partial<Record<Expression, number>> = { sadness: 1.2, anger: 1.2, fear: 1.5, disgust: 3 };
-const RARE_ODDS = EXPRESSIONS.map((name) => FAVOURED[name] ?? 1);
+/** Of the training pictures' votes. The rarer an expression is there, the more seldom the network names it. */
+const TRAINING_SHARES: Record<Expression, number> = {
+  neutral: 0.322,
+  happiness: 0.278,
+  surprise: 0.108,
+  sadness: 0.143,
+  anger: 0.083,
+  disgust: 0.015,
+  fear: 0.033,
+  contempt: 0.018,
+};
+/** How much of that is undone: best on the development pictures, by accuracy plus mean recall. */
+const BALANCING = 0.3;
+const RARE_ODDS = EXPRESSIONS.map((name) => TRAINING_SHARES[name] ** -BALANCING);
 
 /**
  * Probabilities in the order of `EXPRESSIONS`, from one or more crops of a face. Each network errs differently on each
