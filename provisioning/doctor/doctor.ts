@@ -8,6 +8,7 @@ import { savedBundle } from "../../device/sync/enrolment.ts";
 import { InsulaError } from "../../shared/errors.ts";
 import type { Terminal } from "../../shared/terminal.ts";
 import { becomeServiceUser } from "../services.ts";
+import { checkBroker } from "./broker.ts";
 import type { Finding } from "./finding.ts";
 import { checkBoard, checkGatewayAndClock, checkModels } from "./machine.ts";
 import { checkSensors } from "./sensors.ts";
@@ -36,6 +37,7 @@ export async function runDoctor(options: Options, terminal: Terminal): Promise<v
     modelsFinding,
     ...(await checkBoard(options.data)),
     ...(await checkGatewayAndClock(bundle, settings.zone ?? systemZone())),
+    ...(bundle ? await checkBroker(bundle) : []),
   ]);
   let sensors: Finding[] = [];
   for (let again = modelsFinding.verdict !== "fail"; again; again = Boolean(options.watch)) {

@@ -9,6 +9,7 @@ import { newKeyPair } from "../../device/sync/keys.ts";
 import { issueEnrolmentCode } from "../../gateway/store/codes.ts";
 import { listDevices, revokeDevice, undoRevocation } from "../../gateway/store/devices.ts";
 import { countOf, openStore } from "../../gateway/store/store.ts";
+import { checkBroker } from "../../provisioning/doctor/broker.ts";
 import { consentState } from "../../shared/consent.ts";
 import { readCode } from "../../shared/enrolment.ts";
 import { topics } from "../../shared/topics.ts";
@@ -199,4 +200,12 @@ test("after Mosquitto is killed at random moments, the gateway has exactly what 
   const site = await gatewayProcess("p01", ["--broker", urls[0]]);
   const { nodes } = await runningBroker("mosquitto", site.data, urls);
   await endure(site, { broker: nodes[0] }, ["broker", "broker"], 3);
+});
+
+test("doctor says whether the outside broker can be reached", async () => {
+  const running = await siteOnMosquitto();
+  const bundle = await running.enrol("a");
+  expect(await checkBroker(bundle)).toMatchObject([{ verdict: "ok" }]);
+  await running.broker.nodes[0].running.stop();
+  expect(await checkBroker(bundle)).toMatchObject([{ verdict: "fail", found: expect.stringMatching(/ECONNREFUSED/) }]);
 });
