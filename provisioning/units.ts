@@ -29,9 +29,15 @@ SystemCallErrorNumber=EPERM
 LimitCORE=0
 MemorySwapMax=0`;
 
+/** Otherwise each of Node's threads keeps its own pool of freed memory. */
+export const DEVICE_ENVIRONMENT = { MALLOC_ARENA_MAX: "1" };
+
 /** The device writes to /sys for GPIO, and opens sensors that are plugged in later. Its groups limit it instead. */
 const OWN = {
-  device: `SupplementaryGroups=${DEVICE_GROUPS.join(" ")}`,
+  device: `SupplementaryGroups=${DEVICE_GROUPS.join(" ")}
+Environment=${Object.entries(DEVICE_ENVIRONMENT)
+    .map((pair) => pair.join("="))
+    .join(" ")}`,
   gateway:
     "PrivateDevices=yes\nProtectKernelTunables=yes\nProtectClock=yes\n# It adds each erasure to the ledgers of the backups here.\nReadWritePaths=-/var/backups/insula",
 };

@@ -44,8 +44,8 @@ const PRICES = {
 const MARKER_NATS_PER_MINUTE = 0.0015;
 /** Only a mouth in view can tell their speech from a television's. */
 const WHOSE_SPEECH_NATS = 0.1;
-/** Someone who comes in stays a while, so all but this share of what they would show can be had a few minutes later. */
-const ARRIVAL_URGENCY = 0.05;
+/** Someone who comes in stays a while, so all but these shares of what they would show can be had a few minutes later. */
+const WHILE_AWAY = { room: { face: 0.05, markers: 0.5 }, worn: { face: 0.05, markers: 1 } };
 const LISTENING_MEMORY_MINUTES = 240;
 const TYPICAL_WORTH = { face: 0.7, voice: 0.4 };
 /** Nothing is asked at night, even with no quiet hours set. */
@@ -84,10 +84,10 @@ export function attend(mind: MindState, situation: Situation): { mind: MindState
   if (available.camera) {
     const faceNats = sensorNats(now, "face", likeliestScene(mind.context), hour);
     const speakerNats = hearingSpeech ? WHOSE_SPEECH_NATS : 0;
-    const urgency = inView < usuallyInView / 2 ? ARRIVAL_URGENCY : 1;
+    const urgency = inView < usuallyInView / 2 ? WHILE_AWAY[placement] : { face: 1, markers: 1 };
     for (const rate of FRAME_RATES) {
-      const seenNats = inView * urgency * faceNats(TYPICAL_WORTH.face * frameWorth(rate));
-      const revealed = seenNats + speakerNats + staleNats(cameraRestMinutes);
+      const seenNats = inView * urgency.face * faceNats(TYPICAL_WORTH.face * frameWorth(rate));
+      const revealed = seenNats + speakerNats + urgency.markers * staleNats(cameraRestMinutes);
       const expected = price.camera + rate * price.framePerSecond - revealed; // G
       if (expected <= leastG) [framesPerSecond, leastG] = [rate, expected];
     }

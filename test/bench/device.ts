@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { least, mean } from "d3-array";
 import Papa from "papaparse";
+import { DEVICE_ENVIRONMENT } from "../../provisioning/units.ts";
 import { emulatedArduino } from "../hardware/arduino.ts";
 import { fakeCaptures } from "../hardware/captures.ts";
 import { pulseSamples } from "../support/signals.ts";
@@ -54,7 +55,7 @@ const scenes = [
 await arduino.plugIn();
 const running = scenes.map(({ device, more, env }) =>
   spawn(process.execPath, [CLI, ...device, "--camera", "pi", "--microphone", "i2s", ...more], {
-    env: { ...ENV, ...env },
+    env: { ...ENV, ...DEVICE_ENVIRONMENT, ...env },
     stdio: "ignore",
   }),
 );
