@@ -40,7 +40,6 @@ export const envelopeSchema = z.object({
 });
 
 export type Envelope = z.infer<typeof envelopeSchema>;
-export type Source = Envelope["source"];
 
 export const replySchema = z.union([
   /** A receipt: these records are committed. Both ends of a range count. */

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { type RequestOptions, request } from "node:https";
 import { z } from "zod";
+import { addressOf } from "../../shared/addresses.ts";
 import { type Bundle, certifiedSchema } from "../../shared/bundle.ts";
 import {
   DESK_PROTOCOL,
@@ -19,7 +20,6 @@ import { mutualTls, newKeyPair } from "./keys.ts";
 
 const PATIENCE_MS = 15 * SECOND_MS;
 const MAX_ANSWER_CHARACTERS = 20_000;
-const DEFAULT_PORT = 8883;
 
 /** The private key is made here and never leaves. */
 export async function enrolByCode(gatewayUrl: string, code: string): Promise<{ bundle: Bundle; personId: string }> {
@@ -66,17 +66,18 @@ async function ask<Schema extends z.ZodType>(
   schema: Schema,
   options: RequestOptions,
 ): Promise<z.infer<Schema>> {
-  const { hostname, port } = new URL(gatewayUrl);
   const headers = { "content-type": "application/json" };
   const how = {
     ...options,
+    ...addressOf(gatewayUrl),
+    path,
     method: "POST",
     headers,
     agent: false,
     timeout: PATIENCE_MS,
     ALPNProtocols: [DESK_PROTOCOL],
   };
-  const asking = request(`https://${hostname}:${port || DEFAULT_PORT}${path}`, how);
+  const asking = request(how);
   asking.on("timeout", () => asking.destroy(new Error("no answer came")));
   let [response, text]: [IncomingMessage | undefined, string] = [undefined, ""];
   try {

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { connect } from "node:tls";
 import { mutualTls } from "../../device/sync/keys.ts";
+import { addressOf } from "../../shared/addresses.ts";
 import type { Bundle } from "../../shared/bundle.ts";
 import { reasonOf } from "../../shared/errors.ts";
 import { SECOND_MS } from "../../shared/time.ts";
@@ -14,9 +15,8 @@ export async function checkBroker(bundle: Bundle): Promise<Finding[]> {
   if (!bundle.brokerUrls) return [];
   const finding = about("broker");
   const reach = async (url: string) => {
-    const { hostname, port } = new URL(url);
-    const host = hostname.replace(/^\[|\]$/g, "");
-    const socket = connect({ host, port: Number(port || 8883), ...mutualTls(bundle, BROKER_NAME) });
+    const { hostname, port } = addressOf(url);
+    const socket = connect({ host: hostname, port, ...mutualTls(bundle, BROKER_NAME) });
     await once(socket, "secureConnect", { signal: AbortSignal.timeout(PATIENCE_MS) }).finally(() => socket.destroy());
     return url;
   };
